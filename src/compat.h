@@ -1,0 +1,64 @@
+/*
+ * compat.h
+ *		Differences between PostgreSQL 14 to 18, in the newest one's terms.
+ */
+#ifndef SNOWFLAKE_COMPAT_H
+#define SNOWFLAKE_COMPAT_H
+
+#include "access/xlog.h"
+#include "miscadmin.h"
+#include "utils/guc.h"
+#include "utils/guc_tables.h"
+
+#if PG_VERSION_NUM < 140000
+#error "snowflake needs PostgreSQL 14 or later"
+#endif
+
+#if PG_VERSION_NUM < 150000
+#define MarkGUCPrefixReserved(prefix) EmitWarningsOnPlaceholders(prefix)
+#define GetWALInsertionTimeLine() ThisTimeLineID
+typedef void (*shmem_request_hook_type)(void);
+#endif
+
+/* Before 16 there are no soft errors: every input error is thrown. */
+#if PG_VERSION_NUM < 160000
+#define ereturn(context, value, ...)                                          \
+	do                                                                        \
+	{                                                                         \
+		(void) (context);                                                     \
+		ereport(ERROR, __VA_ARGS__);                                          \
+	} while (0)
+#endif
+
+/* Before 15, shared memory is requested at once, from _PG_init(). */
+static inline void
+install_shmem_request_hook(shmem_request_hook_type hook,
+						   shmem_request_hook_type *previous)
+{
+#if PG_VERSION_NUM >= 150000
+	*previous = shmem_request_hook;
+	shmem_request_hook = hook;
+#else
+	hook();
+#endif
+}
+
+/* The setting or placeholder of this name, or NULL. */
+static inline struct config_generic *
+find_setting(const char *name)
+{
+#if PG_VERSION_NUM >= 160000
+	return find_option(name, false, true, ERROR);
+#else
+	struct config_generic **all = get_guc_variables();
+
+	for (int i = 0; i < GetNumConfigOptions(); i++)
+	{
+		if (pg_strcasecmp(all[i]->name, name) == 0)
+			return all[i];
+	}
+	return NULL;
+#endif
+}
+
+#endif /* SNOWFLAKE_COMPAT_H */
