@@ -10,6 +10,10 @@
 #include "utils/guc.h"
 #include "utils/guc_tables.h"
 
+#if PG_VERSION_NUM >= 160000
+#include "varatt.h"
+#endif
+
 #if PG_VERSION_NUM < 140000
 #error "snowflake needs PostgreSQL 14 or later"
 #endif

@@ -11,6 +11,7 @@
 #include "common/int.h"
 #include "utils/builtins.h"
 
+#include "compat.h"
 #include "layout.h"
 
 /* Leaves room for hyphens, and keeps error messages short. */

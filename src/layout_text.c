@@ -71,7 +71,7 @@ spells(const char *text, const char *word)
 {
 	for (; *text != '\0'; text++)
 	{
-		if (!is_space(*text) && pg_ascii_tolower(*text) != *word++)
+		if (!is_space(*text) && (char) pg_ascii_tolower(*text) != *word++)
 			return false;
 	}
 	return *word == '\0';

@@ -17,9 +17,11 @@
 #include "state.h"
 #include "step.h"
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): the arguments are declared */
 #define foreach_slot(tick, bits)                                              \
 	for (int tick = 0; tick < NUM_TICK_LENGTHS; tick++)                       \
 		for (int bits = 0; bits <= MAX_COUNTER_BITS; bits++)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 SharedState *shared;
 

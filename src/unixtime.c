@@ -16,7 +16,7 @@
 static bool
 skip(const char **cursor, char c)
 {
-	if (pg_ascii_tolower(**cursor) != c)
+	if ((char) pg_ascii_tolower(**cursor) != c)
 		return false;
 	(*cursor)++;
 	return true;

@@ -1,0 +1,156 @@
+package Snowflake::Server;
+
+# A real server with the extension, and optionally a clock that a test can move.
+#
+#   my $server = Snowflake::Server->create('main', clock => '+0');
+#   my $before = $server->id;
+#   $server->set_clock('-1h');
+
+use strict;
+use warnings;
+
+use parent 'PostgreSQL::Test::Cluster';
+
+use Carp qw(croak);
+use PostgreSQL::Test::Utils;
+use Time::HiRes qw(sleep);
+
+# Options:
+#   node       snowflake.node_id; 1 by default, undef for none
+#   conf       more lines for postgresql.conf
+#   clock      start under libfaketime, with this clock; see set_clock
+#   init       arguments for init()
+#   from       [$primary, $backup, arguments for init_from_backup()]
+#   bindir     the installation to use, if not the one on the PATH
+#   start      0 to leave it stopped, and without the extension
+sub create
+{
+	my ($class, $name, %options) = @_;
+	my @install = $options{bindir} ? (install_path => "$options{bindir}/..") : ();
+	my $self = $class->new($name, @install);
+	my $node = exists $options{node} ? $options{node} : 1;
+
+	if   ($options{from}) { $self->init_from_backup(@{ $options{from} }); }
+	else                  { $self->init(@{ $options{init} // [] }); }
+
+	$self->append_conf('postgresql.conf', "timezone = UTC\nlog_statement = none");
+	$self->append_conf('postgresql.conf', "snowflake.node_id = $node") if defined $node;
+	$self->append_conf('postgresql.conf', $options{conf}) if $options{conf};
+	$self->set_clock($options{clock}) if defined $options{clock};
+	return $self unless $options{start} // 1;
+
+	$self->start;
+	$self->sql('CREATE EXTENSION snowflake') unless $options{from};
+	return $self;
+}
+
+# Takes an offset from the true time ('+0', '-0.005', '-1h', '+10y'), or a
+# time at which to freeze ('2030-01-01 00:00:00').
+sub set_clock
+{
+	my ($self, $clock) = @_;
+	my $file = $self->{_clock_file} //= $self->basedir . '/clock';
+
+	append_to_file("$file.new", "$clock\n");
+	rename "$file.new", $file or croak "could not rename $file.new: $!";
+	return;
+}
+
+# The environment under which a program shares this server's clock.
+sub clock_env
+{
+	my ($self) = @_;
+	return () unless $self->{_clock_file};
+
+	my ($library) = glob '/usr/{,local/}lib/{*/,}faketime/libfaketime.so.1';
+	croak 'libfaketime is not installed' unless $library;
+	return (
+		TZ => 'UTC',
+		LD_PRELOAD => join(':', $ENV{LD_PRELOAD} // (), $library),
+		FAKETIME_TIMESTAMP_FILE => $self->{_clock_file},
+		FAKETIME_NO_CACHE => 1,
+		FAKETIME_DONT_FAKE_MONOTONIC => 1);
+}
+
+sub start
+{
+	my ($self, @arguments) = @_;
+	local %ENV = (%ENV, $self->clock_env);
+	return $self->SUPER::start(@arguments);
+}
+
+sub restart
+{
+	my ($self, $mode) = @_;
+	$self->stop($mode // 'fast');
+	return $self->start;
+}
+
+# The output of statements that must succeed.
+sub sql
+{
+	my ($self, $sql, %options) = @_;
+	my $database = delete $options{database} // 'postgres';
+	return scalar $self->safe_psql($database, $sql, %options);
+}
+
+# What statements send to stderr, with SQLSTATEs; empty if they send nothing.
+sub messages
+{
+	my ($self, $sql, %options) = @_;
+	my $database = delete $options{database} // 'postgres';
+	my (undef, undef, $stderr) =
+	  $self->psql($database, "\\set VERBOSITY verbose\n$sql", %options);
+	return $stderr;
+}
+
+# One new ID, from a new connection.
+sub id
+{
+	my ($self, %options) = @_;
+	my $arguments = delete $options{arguments} // q{};
+	return $self->sql("SELECT snowflake_nextval($arguments)", %options);
+}
+
+# A connection that stays open: see PostgreSQL::Test::BackgroundPsql.
+sub session
+{
+	my ($self, $database) = @_;
+	return $self->background_psql($database // 'postgres', on_error_stop => 0);
+}
+
+# Changes settings, and returns once new connections see them.  undef resets.
+sub configure
+{
+	my ($self, %settings) = @_;
+
+	for my $name (sort keys %settings)
+	{
+		$self->adjust_conf('postgresql.conf', $name, undef);
+		next unless defined $settings{$name};
+		$self->append_conf('postgresql.conf', "$name = '$settings{$name}'");
+	}
+
+	# The postmaster accepts no connection between logging this and finishing.
+	my $offset = -s $self->logfile;
+	$self->reload;
+	$self->wait_for_log(qr/received SIGHUP/, $offset);
+	$self->sql('SELECT');
+	return;
+}
+
+# Waits until a query returns true.  Failures to connect count as false.
+sub wait_until
+{
+	my ($self, $query) = @_;
+
+	for (1 .. 20 * $PostgreSQL::Test::Utils::timeout_default)
+	{
+		my (undef, $stdout) = $self->psql('postgres', $query);
+		return if $stdout eq 't';
+		sleep 0.05;
+	}
+	croak "timed out waiting for: $query";
+}
+
+1;
