@@ -12,7 +12,7 @@ use warnings;
 use parent 'PostgreSQL::Test::Cluster';
 
 use Carp qw(croak);
-use PostgreSQL::Test::Utils;
+use PostgreSQL::Test::Utils qw(append_to_file);    # the rest would hide methods
 use Time::HiRes qw(sleep);
 
 # Options:

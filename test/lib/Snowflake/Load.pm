@@ -1,0 +1,103 @@
+package Snowflake::Load;
+
+# Clients that take IDs as fast as they can, in transactions that never commit,
+# and log each one that they receive.
+
+use strict;
+use warnings;
+
+use IPC::Run;
+use List::Util qw(max);
+use PostgreSQL::Test::Utils;
+
+my $clients_started = 0;
+
+# Starts one client for each layout given, and returns once all are at work.
+sub start
+{
+	my ($class, $server, @layouts) = @_;
+	my @clients = map { _start_client($server, $_) } @layouts;
+
+	$server->wait_until(
+		q{SELECT count(*) = } . @clients . q{ FROM pg_stat_progress_copy WHERE tuples_processed > 0});
+	return bless { server => $server, clients => \@clients }, $class;
+}
+
+sub _start_client
+{
+	my ($server, $layout) = @_;
+	my $file = $server->basedir . '/client' . ++$clients_started;
+	my $query = <<"SQL";
+COPY (SELECT id, extract(epoch FROM snowflake_time(id, '$layout') - clock_timestamp())
+	FROM (SELECT snowflake_nextval('$layout') AS id, generate_series(1, 20000000)) AS s) TO STDOUT
+SQL
+	my $process = IPC::Run::start([ 'psql', '-X', '-d', $server->connstr('postgres'), '-c', $query ],
+		'<', \undef, '>', $file, '2>', "$file.err");
+
+	return { layout => $layout, file => $file, process => $process };
+}
+
+sub cancel
+{
+	my ($self) = @_;
+	$self->{server}->sql('SELECT pg_cancel_backend(pid) FROM pg_stat_progress_copy');
+	return $self->finish;
+}
+
+# Waits for the clients to end.  Returns for each its layout, its ids in order,
+# the greatest lead of an ID over the clock in seconds, and its error.
+sub finish
+{
+	my ($self) = @_;
+	return map { _finish_client($_) } @{ $self->{clients} };
+}
+
+sub _finish_client
+{
+	my ($client) = @_;
+	my (@ids, @leads);
+
+	$client->{process}->finish;
+	for (split /\n/, slurp_file($client->{file}))
+	{
+		my ($id, $lead) = split /\t/;
+		push @ids, $id;
+		push @leads, $lead;
+	}
+	unlink $client->{file};
+	return {
+		layout => $client->{layout},
+		ids => \@ids,
+		lead => max(@leads),
+		error => slurp_file("$client->{file}.err")
+	};
+}
+
+# How many of the clients' IDs repeat one in the same layout.
+sub duplicates
+{
+	my @results = @_;
+	my ($count, %seen) = (0);
+
+	for my $result (@results)
+	{
+		my $seen = $seen{ $result->{layout} } //= {};
+		$count += grep { $seen->{$_}++ } @{ $result->{ids} };
+	}
+	return $count;
+}
+
+# How many of the clients' IDs are not above that client's previous one.
+sub descents
+{
+	my @results = @_;
+	my $count = 0;
+
+	for my $ids (map { $_->{ids} } @results)
+	{
+		$count += grep { $ids->[$_] <= $ids->[ $_ - 1 ] } 1 .. $#{$ids};
+	}
+	return $count;
+}
+
+1;
