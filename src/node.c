@@ -59,7 +59,9 @@ offer_datacenter(NodeChoice *choice, int elevel)
 
 /*
  * Without preloading the postmaster cannot check a new map, and hands a bad
- * one to each new connection.  Let the last good one stand there too.
+ * one to each new connection.  Let the node that the last good map gave stand
+ * there too.  A good map under which nobody looked up the node leaves no
+ * trace.
  */
 static bool
 offer_previous_map(NodeChoice *choice, int elevel)
@@ -90,17 +92,22 @@ offer_map(NodeChoice *choice, int elevel)
 	if (node_map_is_empty(settings.node_map))
 		return true;
 
-	ereport(
-		elevel, errcode(ERRCODE_CONFIG_FILE_ERROR),
-		result == NODE_MAP_ABSENT
-			? errmsg("server \"%s:%d\" is not in snowflake.node_map", host,
-					 PostPortNumber)
-			: errmsg(
-				  "server \"%s:%d\" matches more than one entry in snowflake.node_map",
-				  host, PostPortNumber),
-		errhint(
-			"Add the entry %s:%d=N, with a node N that no other server has, then SELECT pg_reload_conf();",
-			host, PostPortNumber));
+	if (result == NODE_MAP_ABSENT)
+		ereport(
+			elevel, errcode(ERRCODE_CONFIG_FILE_ERROR),
+			errmsg("server \"%s:%d\" is not in snowflake.node_map", host,
+				   PostPortNumber),
+			errhint(
+				"Add the entry %s:%d=N, with a node N that no other server has, then SELECT pg_reload_conf();",
+				host, PostPortNumber));
+	else
+		ereport(
+			elevel, errcode(ERRCODE_CONFIG_FILE_ERROR),
+			errmsg(
+				"server \"%s:%d\" matches more than one entry in snowflake.node_map",
+				host, PostPortNumber),
+			errhint(
+				"Give each machine a host name of its own and write the map with exactly those names, then SELECT pg_reload_conf();"));
 	return false;
 }
 
@@ -130,14 +137,17 @@ node_require(void)
 	NodeChoice choice;
 
 	(void) node_from_settings(&choice, ERROR);
+	if (choice.node == NO_NODE && settings.node_map_rejected)
+		ereport(ERROR, errcode(ERRCODE_CONFIG_FILE_ERROR),
+				errmsg("snowflake.node_map is not valid"),
+				errdetail("The server log says what is wrong with it."),
+				errhint("Correct it, then SELECT pg_reload_conf();"));
 	if (choice.node == NO_NODE)
 		ereport(
 			ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
 			errmsg("this server has no snowflake node"),
-			settings.node_map_rejected
-				? errdetail("The value of snowflake.node_map was rejected.")
-				: errdetail(
-					  "Each server needs a node that no other has. A superuser can set it; replace 1 with yours."),
+			errdetail(
+				"Each server needs a node that no other has. A superuser can set it; replace 1 with yours."),
 			errhint(
 				"LOAD 'snowflake'; ALTER SYSTEM SET snowflake.node_id = 1; SELECT pg_reload_conf();"));
 	return choice.node;

@@ -4,6 +4,11 @@
  *
  *		map := host [":" port] "=" node {"," ...}
  *
+ * A short name matches a qualified one, either way round, and an entry with no
+ * port matches every port.  So a server can match several entries, and each of
+ * them may be meant for another server.  It takes one only if that one is
+ * plainly closer than all the rest.
+ *
  * The check runs in the postmaster, so it returns its complaint and raises no
  * error.
  */
@@ -100,27 +105,38 @@ short_for(Host shorter, Host longer)
 		   pg_strncasecmp(shorter.name, longer.name, shorter.length) == 0;
 }
 
+static char *
+server_name(const Entry *entry)
+{
+	Host host = entry->host;
+
+	if (entry->port == ANY_PORT)
+		return pnstrdup(host.name, host.length);
+	return psprintf("%.*s:%d", host.length, host.name, entry->port);
+}
+
 /* Read entries[count]; say what is wrong with it, or return NULL. */
 static char *
 check_entry(const char **cursor, Entry *entries, int count)
 {
+	const char *text = *cursor;
 	Entry *entry = &entries[count];
 
 	if (count == MAX_ENTRIES)
 		return psprintf("The map has more than %d entries.", MAX_ENTRIES);
 	if (!read_entry(cursor, entry))
-		return psprintf("Entry %d is not host=node or host:port=node.",
-						count + 1);
+		return psprintf("Entry \"%.*s\" is not host=node or host:port=node.",
+						(int) strcspn(text, ","), text);
 
 	for (const Entry *other = entries; other < entry; other++)
 	{
 		if (other->port == entry->port && same_host(other->host, entry->host))
-			return psprintf("Server \"%.*s\" is listed twice.",
-							entry->host.length, entry->host.name);
+			return psprintf("Server \"%s\" is listed twice.",
+							server_name(entry));
 		if (other->node == entry->node)
-			return psprintf("Node %d is given to both \"%.*s\" and \"%.*s\".",
-							entry->node, other->host.length, other->host.name,
-							entry->host.length, entry->host.name);
+			return psprintf("Node %d is given to both \"%s\" and \"%s\".",
+							entry->node, server_name(other),
+							server_name(entry));
 	}
 	return NULL;
 }
@@ -145,41 +161,52 @@ node_map_is_empty(const char *map)
 	return !at_entry(&map);
 }
 
-/* 0 if it does not match.  A port counts for more than an exact name. */
-static int
-match_rank(const Entry *entry, Host host, int port)
+/* Read on to the next entry that could mean this server. */
+static bool
+next_match(const char **cursor, Host host, int port, Entry *entry)
 {
-	int port_rank = entry->port == port ? 2 : 0;
+	while (at_entry(cursor) && read_entry(cursor, entry))
+	{
+		if ((entry->port == port || entry->port == ANY_PORT) &&
+			(same_host(entry->host, host) || short_for(entry->host, host) ||
+			 short_for(host, entry->host)))
+			return true;
+	}
+	return false;
+}
 
-	if (entry->port != port && entry->port != ANY_PORT)
-		return 0;
-	if (same_host(entry->host, host))
-		return port_rank + 2;
-	if (short_for(entry->host, host) || short_for(host, entry->host))
-		return port_rank + 1;
-	return 0;
+/* Of two matches, is the first as close in both its name and its port? */
+static bool
+as_close(const Entry *a, const Entry *b, Host host)
+{
+	return (same_host(a->host, host) || same_host(a->host, b->host)) &&
+		   (a->port != ANY_PORT || b->port == ANY_PORT);
 }
 
 /* Look a server up in a map that has passed the check. */
 NodeMapResult
-node_map_find(const char *map, const char *host, int port, int32 *node)
+node_map_find(const char *map, const char *host_name, int port, int32 *node)
 {
-	NodeMapResult result = NODE_MAP_ABSENT;
-	int best = 0;
+	Host host = make_host(host_name, strlen(host_name));
+	const char *cursor = map;
+	Entry best;
 	Entry entry;
 
-	while (at_entry(&map) && read_entry(&map, &entry))
+	if (!next_match(&cursor, host, port, &best))
+		return NODE_MAP_ABSENT;
+	while (next_match(&cursor, host, port, &entry))
 	{
-		int rank = match_rank(&entry, make_host(host, strlen(host)), port);
-
-		if (rank > best)
-		{
-			best = rank;
-			*node = entry.node;
-			result = NODE_MAP_FOUND;
-		}
-		else if (rank > 0 && rank == best)
-			result = NODE_MAP_AMBIGUOUS;
+		if (as_close(&entry, &best, host))
+			best = entry;
 	}
-	return result;
+
+	/* Two entries can each be closer in one way, so compare with all again. */
+	for (cursor = map; next_match(&cursor, host, port, &entry);)
+	{
+		if (!as_close(&best, &entry, host))
+			return NODE_MAP_AMBIGUOUS;
+	}
+
+	*node = best.node;
+	return NODE_MAP_FOUND;
 }

@@ -16,8 +16,8 @@ typedef enum NodeMapResult
 
 extern char *node_map_check(const char *map);
 extern bool node_map_is_empty(const char *map);
-extern NodeMapResult node_map_find(const char *map, const char *host, int port,
-								   int32 *node);
+extern NodeMapResult node_map_find(const char *map, const char *host_name,
+								   int port, int32 *node);
 
 #pragma GCC visibility pop
 
