@@ -10,6 +10,7 @@
 
 #include "compat.h"
 #include "generator.h"
+#include "planner.h"
 
 PG_MODULE_MAGIC;
 
@@ -20,5 +21,6 @@ _PG_init(void)
 {
 	settings_init(generator_close_window);
 	state_init();
+	planner_init();
 	MarkGUCPrefixReserved("snowflake");
 }
