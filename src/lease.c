@@ -8,6 +8,7 @@
 #include "postgres.h"
 
 #include "clock_watch.h"
+#include "settings.h"
 #include "state.h"
 
 /* How long a call waits for a lease, and how often it looks. */
@@ -73,8 +74,11 @@ lease_cover(int64 tick_ms, int32 *node, int64 *until_ms)
 			: errmsg("this server's lease on snowflake node %d ended at %s",
 					 lease.node, iso8601_format(lease.until_ms)),
 		lease.detail[0] ? errdetail("%s", lease.detail) : 0,
-		errhint("%s", lease.hint[0] ? lease.hint
-									: "Try again, and see the server log."));
+		errhint(
+			"%s",
+			lease.hint[0]
+				? lease.hint
+				: "Try again. If it persists, see the server log, and check that max_worker_processes leaves room for the worker that gets leases."));
 }
 
 static void
@@ -93,15 +97,29 @@ api_wanted_node(int32 *node)
 	return valid;
 }
 
-static int64
-api_id_time_ms(void)
+static bool
+api_read_clock(LeaseClock *clock)
 {
 	Instant now = clock_now();
-	int64 last_ms;
 
 	state_attach();
-	last_ms = state_last_ms();
-	return clock_has_jumped(&now) ? -1 : Max(now.wall_ms, last_ms);
+	clock->wall_ms = now.wall_ms;
+	clock->id_ms = Max(now.wall_ms, state_last_ms());
+	clock->limit_ms = settings.max_clock_jump > 0
+						  ? clock->id_ms + settings.max_clock_jump * MS_PER_SEC
+						  : END_TIMESTAMP_MS;
+	return !clock_has_jumped(&now);
+}
+
+/*
+ * Revoke all windows, and return a time before which every tick that they will
+ * ever yield begins.  The caller holds the lock.
+ */
+static int64
+stop_issuing(void)
+{
+	state_revoke_windows();
+	return state_last_ms() + 1;
 }
 
 static void
@@ -109,12 +127,16 @@ api_open(int32 node, int64 from_ms, int64 until_ms)
 {
 	Lease *lease = lock_lease(LW_EXCLUSIVE);
 	Instant now = clock_now();
+	int64 issued_ms = stop_issuing();
 
-	/* Skip first: a backend that sees the new generation sees these words. */
-	state_skip_to(from_ms);
+	/*
+	 * Use up the last tick too, so that IDs ascend even if this node is lower
+	 * than the last.  A backend that has already chosen an earlier tick waits
+	 * for the lock to get a window, and then fails to swap the word.
+	 */
+	state_skip_to(Max(from_ms, issued_ms));
 	clock_expect(&now, from_ms);
 	*lease = (Lease){.node = node, .from_ms = from_ms, .until_ms = until_ms};
-	state_revoke_windows();
 	LWLockRelease(&shared->lock);
 }
 
@@ -128,20 +150,25 @@ api_extend(int64 until_ms)
 }
 
 static int64
+api_shorten(int64 until_ms)
+{
+	Lease *lease = lock_lease(LW_EXCLUSIVE);
+	int64 issued_ms = stop_issuing();
+
+	lease->until_ms = Min(lease->until_ms, until_ms);
+	LWLockRelease(&shared->lock);
+	return issued_ms;
+}
+
+static int64
 api_close(void)
 {
 	Lease *lease = lock_lease(LW_EXCLUSIVE);
-	int64 last_ms;
+	int64 issued_ms = stop_issuing();
 
 	*lease = (Lease){.node = NO_NODE};
-	state_revoke_windows();
-	last_ms = state_last_ms();
-
-	/* Use up the last tick, so that IDs ascend even if the next node is lower.
-	 */
-	state_skip_to(last_ms + 1);
 	LWLockRelease(&shared->lock);
-	return last_ms + 1;
+	return issued_ms;
 }
 
 static void
@@ -159,9 +186,11 @@ sf_lease_api(void)
 {
 	static const LeaseApi api = {.require = api_require,
 								 .wanted_node = api_wanted_node,
-								 .id_time_ms = api_id_time_ms,
+								 .read_clock = api_read_clock,
+								 .read = lease_read,
 								 .open = api_open,
 								 .extend = api_extend,
+								 .shorten = api_shorten,
 								 .close = api_close,
 								 .explain = api_explain};
 

@@ -24,6 +24,14 @@ typedef struct Lease
 	char hint[LEASE_MESSAGE_SIZE];
 } Lease;
 
+typedef struct LeaseClock
+{
+	int64 wall_ms;
+	int64 id_ms;	/* the time of the next ID: wall_ms, plus any lead */
+	int64 limit_ms; /* a range that starts later than this is not believed */
+} LeaseClock;
+
+/* One process alone may call the functions that change the lease. */
 typedef struct LeaseApi
 {
 	/* From _PG_init() while preloading: from now on, no lease means no ID. */
@@ -32,13 +40,15 @@ typedef struct LeaseApi
 	/* The node to claim, or NO_NODE for any; false if the settings are bad. */
 	bool (*wanted_node)(int32 *node);
 
-	/* The time of the next ID, or -1 while the clock is not believed. */
-	int64 (*id_time_ms)(void);
+	/* False while the generator refuses the clock, which has jumped. */
+	bool (*read_clock)(LeaseClock *clock);
 
+	void (*read)(Lease *lease);
 	void (*open)(int32 node, int64 from_ms, int64 until_ms);
 	void (*extend)(int64 until_ms);
 
-	/* Stop issuing.  Returns a time before which every issued tick begins. */
+	/* These return a time before which every issued tick begins. */
+	int64 (*shorten)(int64 until_ms);
 	int64 (*close)(void);
 
 	/* Say why there is no lease, or why it is not being extended. */
