@@ -1,0 +1,21 @@
+/*
+ * json.h
+ *		Reading JSON that may have any shape.
+ */
+#ifndef SNOWFLAKE_ETCD_JSON_H
+#define SNOWFLAKE_ETCD_JSON_H
+
+#include "utils/jsonb.h"
+
+#pragma GCC visibility push(hidden)
+
+extern JsonbValue *json_read(const char *text);
+extern JsonbValue *json_field(JsonbValue *object, const char *name);
+extern JsonbValue *json_element(JsonbValue *array, int index);
+extern char *json_string(JsonbValue *value);
+extern char *json_number(JsonbValue *value);
+extern bool json_is_true(JsonbValue *value);
+
+#pragma GCC visibility pop
+
+#endif /* SNOWFLAKE_ETCD_JSON_H */
