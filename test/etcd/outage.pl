@@ -1,0 +1,61 @@
+# etcd loses a member, goes down, or hangs.
+use strict;
+use warnings;
+
+use Snowflake::Etcd;
+use Snowflake::Leased;
+use Test::More;
+
+my $etcd = Snowflake::Etcd->create('main', members => 3);
+$etcd->ctl(qw(put /snowflake/floor 0));
+
+my $long = Snowflake::Leased->create('long', etcd => { endpoints => $etcd->endpoints });
+my $node = $long->take->{node};
+my $short = Snowflake::Leased->create('short', etcd => { endpoints => $etcd->endpoints, horizon => '2s' });
+$short->take;
+
+$etcd->stop(0);
+ok($_->renews, 'the first of three members is down: ' . $_->name . ' renews') for $long, $short;
+$_->take for $long, $short;
+$etcd->start(0);
+
+$etcd->signal('STOP', 1);
+ok($_->renews, 'the second hangs: ' . $_->name . ' renews') for $long, $short;
+$_->take for $long, $short;
+$etcd->signal('CONT', 1);
+
+$etcd->stop;
+$long->reload_until(qr/could not lease a snowflake node/);
+is($long->try_take->{node}, $node, 'an outage shorter than the horizon goes unnoticed');
+like(
+	$short->refusal(qr/ended at.*Could not reach etcd/s),
+	qr/55000: this server's lease on snowflake node \d+ ended at .*HINT:.*etcdctl endpoint health/s,
+	'a longer one is an error that says why');
+like($short->messages('SET statement_timeout = 100; SELECT snowflake_nextval()'),
+	qr/57014/, 'the wait for a lease can be cancelled');
+
+$long->logs(qr/leasing from etcd works again/, sub { $etcd->start });
+is($long->try_take->{node}, $node, 'when etcd is back, the one keeps its node');
+isnt($short->take->{node}, $node, 'and the other has IDs again');
+
+$etcd->signal('STOP');
+$short->refusal(qr/timed out/);
+is($long->try_take->{node}, $node, 'a call does not touch an etcd that hangs');
+
+# A shutdown gives etcd 2 seconds.  The rest is for a busy machine.
+for my $server ($long, $short)
+{
+	$server->reload;
+	my $start = now_ms();
+	$server->logs(qr/could not release a snowflake node/, sub { $server->stop });
+	cmp_ok(now_ms() - $start, '<', 15_000, 'nor does a shutdown wait for it');
+	note 'the shutdown took ', now_ms() - $start, ' ms';
+}
+
+$etcd->signal('CONT');
+$long->start;
+is($long->take->{node}, $node, 'a node that could not be released is resumed');
+is($long->lead_ms, 0, 'with no lead');
+
+no_duplicates();
+done_testing();
