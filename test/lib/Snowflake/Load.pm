@@ -32,7 +32,8 @@ COPY (SELECT id, extract(epoch FROM snowflake_time(id, '$layout') - clock_timest
 	FROM (SELECT snowflake_nextval('$layout') AS id, generate_series(1, 20000000)) AS s) TO STDOUT
 SQL
 	my $process = IPC::Run::start([ 'psql', '-X', '-d', $server->connstr('postgres'), '-c', $query ],
-		'<', \undef, '>', $file, '2>', "$file.err");
+		'<', \undef, '>', $file, '2>', "$file.err",
+		IPC::Run::timeout($PostgreSQL::Test::Utils::timeout_default));
 
 	return { layout => $layout, file => $file, process => $process };
 }
