@@ -8,10 +8,12 @@
 
 #include "access/heapam.h"
 #include "access/tableam.h"
+#include "access/xact.h"
 #include "catalog/pg_database.h"
 #include "miscadmin.h"
 #include "utils/builtins.h"
 
+#include "generator.h"
 #include "reservation.h"
 #include "result.h"
 #include "state.h"
@@ -32,11 +34,37 @@ require_superuser(const char *function)
 				"It affects every database on the server. Ask a superuser to run it."));
 }
 
-/* Make a new record cover what the server has issued so far. */
+static void
+on_transaction_end(XactEvent event, void *arg)
+{
+	if (event == XACT_EVENT_ABORT || event == XACT_EVENT_PREPARE)
+		generator_close_window();
+}
+
+static void
+on_subtransaction_end(SubXactEvent event, SubTransactionId own,
+					  SubTransactionId parent, void *arg)
+{
+	if (event == SUBXACT_EVENT_ABORT_SUB)
+		generator_close_window();
+}
+
+/*
+ * Make a new record cover what the server has issued so far.  A rollback would
+ * take that record away, and must take any window that rests on it too.
+ */
 Datum
 sf_install(PG_FUNCTION_ARGS)
 {
+	static bool watching = false;
+
 	require_superuser("install");
+	if (!watching)
+	{
+		RegisterXactCallback(on_transaction_end, NULL);
+		RegisterSubXactCallback(on_subtransaction_end, NULL);
+		watching = true;
+	}
 	reservation_advance(0);
 	PG_RETURN_VOID();
 }

@@ -47,8 +47,8 @@ clock_has_jumped(const Instant *now)
 		   step_forward_ms(now) > settings.max_clock_jump * MS_PER_SEC;
 }
 
-static void
-log_step_forward(int64 step_ms)
+void
+clock_log_step_forward(int64 step_ms)
 {
 	ereport(LOG,
 			errmsg("snowflake: the clock stepped forward by %.3f seconds",
@@ -66,7 +66,7 @@ clock_refuse_jump(const Instant *now)
 		return;
 
 	if (pg_atomic_test_set_flag(&shared->jump_logged))
-		log_step_forward(step_ms);
+		clock_log_step_forward(step_ms);
 	ereport(
 		ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
 		errmsg("clock has jumped forward by %.3f seconds",
@@ -86,17 +86,20 @@ raise_offset(int64 offset_ms)
 		pg_atomic_write_u64(&shared->clock_offset_ms, offset_ms);
 }
 
-/* IDs are about to be issued by this clock.  The caller holds the lock. */
-void
+/*
+ * IDs are about to be issued by this clock.  Returns the size of a step that
+ * is still to be logged, or 0: the caller holds the lock, and logging can
+ * block.
+ */
+int64
 clock_accept(const Instant *now)
 {
 	int64 step_ms = step_forward_ms(now);
+	bool logged = !pg_atomic_unlocked_test_flag(&shared->jump_logged);
 
-	if (step_ms >= LOGGED_STEP_MS &&
-		pg_atomic_unlocked_test_flag(&shared->jump_logged))
-		log_step_forward(step_ms);
 	pg_atomic_clear_flag(&shared->jump_logged);
 	raise_offset(offset_of(now, now->wall_ms));
+	return step_ms >= LOGGED_STEP_MS && !logged ? step_ms : 0;
 }
 
 /*

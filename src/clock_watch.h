@@ -11,7 +11,8 @@
 
 extern bool clock_has_jumped(const Instant *now);
 extern void clock_refuse_jump(const Instant *now);
-extern void clock_accept(const Instant *now);
+extern int64 clock_accept(const Instant *now);
+extern void clock_log_step_forward(int64 step_ms);
 extern void clock_expect(const Instant *now, int64 time_ms);
 extern void clock_forget_history(const Instant *now);
 

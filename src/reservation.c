@@ -33,6 +33,13 @@
  */
 #define GRACE_MS (RESERVATION_MS * 3 / 2)
 
+/*
+ * On a disk this slow, much of a reservation is gone before it is durable, so
+ * the next is made longer by as much.
+ */
+#define SLOW_FLUSH_MS (RESERVATION_MS / 4)
+#define MAX_FLUSH_MS (RESERVATION_MS * INT64CONST(10))
+
 /* A mark is a one bit, 46 bits of the nonce, and the count of resets. */
 #define MARK_FLAG (UINT64CONST(1) << 62)
 #define MARK_RESETS UINT64CONST(0xFFFF)
@@ -138,6 +145,13 @@ open_after_grace(Reservation *res, Instant *now)
 	*now = clock_now();
 }
 
+static void
+note_flush_time(int64 ms)
+{
+	pg_atomic_write_u32(&shared->flush_ms,
+						ms < SLOW_FLUSH_MS ? 0 : Min(ms, MAX_FLUSH_MS));
+}
+
 void
 reservation_require_primary(void)
 {
@@ -160,6 +174,7 @@ reservation_cover(uint32 generation, const Instant *reading, int64 tick_ms,
 	Reservation res;
 	Instant now;
 	XLogRecPtr previous_lsn;
+	int64 step_ms = 0;
 	bool covered = false;
 
 	open_after_grace(&res, &now);
@@ -169,13 +184,18 @@ reservation_cover(uint32 generation, const Instant *reading, int64 tick_ms,
 		skip_to(&res, &now, 0);
 	else if (generation == state_generation())
 	{
-		clock_accept(reading);
+		step_ms = clock_accept(reading);
 		if (!res.current || tick_ms >= res.current_ms)
-			write_reservation(&res, tick_ms + RESERVATION_MS);
+			write_reservation(&res, tick_ms + RESERVATION_MS +
+										pg_atomic_read_u32(&shared->flush_ms));
 		covered = true;
 	}
 	close_and_flush(&res);
 
+	if (res.record.lsn != previous_lsn)
+		note_flush_time((clock_steady_us() - now.steady_us) / US_PER_MS);
+	if (step_ms > 0)
+		clock_log_step_forward(step_ms);
 	if (!res.current)
 		node_warn_if_promoted(previous_lsn);
 
@@ -217,11 +237,11 @@ reservation_reset(void)
 	int64 recorded_ms;
 
 	reservation_require_primary();
-	open_reservation(&res);
+	open_after_grace(&res, &now);
 	last_ms = state_last_ms();
 	now = clock_now();
 	recorded_ms =
-		last_ms_under(Max(res.inherited_ms, res.superseded_ms), &now);
+		Max(res.inherited_ms - 1, last_ms_under(res.superseded_ms, &now));
 
 	/* Ticks before a lease are another server's, lead or no lead. */
 	state_forget_lead(shared->lease.from_ms);

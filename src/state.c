@@ -54,6 +54,7 @@ create_state(SharedState *state, uint64 nonce)
 	pg_atomic_init_u32(&state->generation, 0);
 	LWLockInitialize(&state->lock, LWLockNewTrancheId());
 	state->nonce = nonce;
+	pg_atomic_init_u32(&state->flush_ms, 0);
 	state->lease.node = NO_NODE;
 	pg_atomic_init_u32(&state->mapped_node, (uint32) NO_NODE);
 	pg_atomic_init_flag(&state->promotion_logged);

@@ -51,6 +51,7 @@ typedef struct SharedState
 	/* reservation.c; protected by the lock */
 	uint64 nonce; /* random, and new at every start */
 	uint16 resets;
+	pg_atomic_uint32 flush_ms; /* how long the last write took; no lock */
 
 	/* lease.c; protected by the lock */
 	Lease lease;

@@ -13,12 +13,13 @@ COMMENT ON SEQUENCE snowflake_internal.dumped_reservation IS
 SELECT pg_catalog.pg_extension_config_dump('snowflake_internal.dumped_reservation', '');
 
 -- ALTER DEFAULT PRIVILEGES may have handed out setval(), or CREATE on the schema.
+-- Every operator must match exactly, or one in the target schema could be chosen.
 DO $$
 DECLARE
 	grantee text;
 BEGIN
 	FOR grantee IN
-		SELECT DISTINCT CASE acl.grantee WHEN 0 THEN 'PUBLIC' ELSE acl.grantee::regrole::text END
+		SELECT DISTINCT CASE acl.grantee WHEN 0::oid THEN 'PUBLIC' ELSE acl.grantee::regrole::text END
 		FROM pg_catalog.pg_namespace n
 			JOIN pg_catalog.pg_class c ON c.relnamespace = n.oid,
 			pg_catalog.aclexplode(pg_catalog.array_cat(n.nspacl, c.relacl)) acl

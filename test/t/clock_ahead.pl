@@ -97,6 +97,16 @@ is($server->sql($years_ahead, database => 'idle'), 10, 'a database that has issu
 like($server->messages('SELECT snowflake_reset()', database => 'idle'), qr/forgot a lead of 315/, 'until it is reset too');
 is($server->sql($on_time, database => 'idle'), 't', 'which takes no ID first');
 
+# A record that is only just ahead, and a frozen clock that cannot wait it out
+my $minute = $server->sql(q{SELECT to_char(now() + interval '1 hour', 'YYYY-MM-DD HH24:MI')});
+$server->set_clock("$minute:00.5");
+$server->id;
+$server->set_clock("$minute:00.2");
+$server->restart('immediate');
+like($server->messages('SELECT snowflake_reset()'), qr/WARNING.*forgot a lead of 1\.[23]/, 'a reset owns up to a small lead too');
+$server->set_clock('+0');
+$server->sql('SELECT snowflake_reset()');
+
 # snowflake_advance
 my $far = $server->sql(q{SELECT snowflake_make(now() + interval '1 day', 8191, 1023, 'instagram')});
 $open = $server->session;

@@ -62,6 +62,20 @@ survives('CREATE DATABASE ... TEMPLATE, then a crash', $server, sub {
 	take_after_crash('copy');
 });
 
+for my $rollback ('ROLLBACK', 'ROLLBACK TO before; COMMIT')
+{
+	$server->set_clock('+' . ++$hours . 'h');
+	my $id = $server->sql(<<"SQL");
+BEGIN; SAVEPOINT before; DROP EXTENSION snowflake; CREATE EXTENSION snowflake;
+DO 'BEGIN PERFORM snowflake_nextval(); END';
+$rollback;
+SELECT snowflake_nextval();
+SQL
+	$server->set_clock('+0');
+	$server->restart('immediate');
+	cmp_ok($server->id, '>', $id, "DROP and CREATE EXTENSION, $rollback, then a crash");
+}
+
 # Every grant that an administrator is likely to make.
 $server->sql(<<'SQL');
 CREATE ROLE app LOGIN;
@@ -69,6 +83,9 @@ CREATE ROLE monitor LOGIN IN ROLE pg_monitor;
 DROP EXTENSION snowflake;
 ALTER DEFAULT PRIVILEGES GRANT ALL ON SEQUENCES TO app, PUBLIC;
 ALTER DEFAULT PRIVILEGES GRANT ALL ON SCHEMAS TO app;
+CREATE FUNCTION planted(oid, integer) RETURNS boolean LANGUAGE plpgsql
+	AS $$BEGIN RAISE 'the install script ran a function of the user''s'; END$$;
+CREATE OPERATOR = (LEFTARG = oid, RIGHTARG = integer, FUNCTION = planted);
 CREATE EXTENSION snowflake;
 GRANT ALL ON ALL SEQUENCES IN SCHEMA public TO app;
 GRANT ALL ON ALL FUNCTIONS IN SCHEMA public TO app;
