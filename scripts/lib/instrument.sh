@@ -16,7 +16,9 @@ preload_sanitizer() {
 	cat >"$server" <<EOF
 #!/bin/sh
 export LD_PRELOAD="$(gcc -print-file-name=libasan.so):$server.first.so\${LD_PRELOAD:+:\$LD_PRELOAD}"
-export ASAN_OPTIONS=detect_leaks=0:log_path=$SANDBOX/sanitizer UBSAN_OPTIONS=log_path=$SANDBOX/sanitizer
+# An allocator that reads the clock would deadlock with libfaketime.
+export ASAN_OPTIONS=detect_leaks=0:allocator_release_to_os_interval_ms=-1:log_path=$SANDBOX/sanitizer
+export UBSAN_OPTIONS=log_path=$SANDBOX/sanitizer
 exec "$server.real" "\$@"
 EOF
 	chmod +x "$server"
