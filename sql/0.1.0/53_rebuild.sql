@@ -84,31 +84,45 @@ $$;
 COMMENT ON FUNCTION snowflake_internal.restore_columns IS
 	'the statements for the defaults and settings of a view''s columns';
 
+CREATE FUNCTION snowflake_internal.restore_index_settings(index regclass) RETURNS SETOF text
+	LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE
+	SET search_path = pg_catalog, pg_temp
+AS $$
+BEGIN
+	RETURN QUERY
+	SELECT statement
+	FROM pg_index JOIN pg_class AS c ON c.oid = indexrelid
+		LEFT JOIN pg_tablespace AS t ON t.oid = reltablespace,
+		LATERAL (VALUES
+			(spcname IS NOT NULL, format('ALTER INDEX %s SET TABLESPACE ', index) || quote_ident(spcname)),
+			(indisclustered, format('ALTER TABLE %s CLUSTER ON %I', indrelid::regclass, relname)),
+			(indisreplident,
+				format('ALTER TABLE %s REPLICA IDENTITY USING INDEX %I', indrelid::regclass, relname))
+		) AS setting(needed, statement)
+	WHERE indexrelid = index AND needed;
+
+	RETURN QUERY
+	SELECT format('ALTER INDEX %s ALTER COLUMN %s SET STATISTICS %s', index, attnum, attstattarget)
+	FROM pg_attribute WHERE attrelid = index AND attstattarget >= 0 ORDER BY attnum;
+
+	RETURN QUERY SELECT snowflake_internal.restore_labels('pg_class', index);
+	RETURN QUERY SELECT snowflake_internal.restore_labels('pg_constraint', oid)
+		FROM pg_constraint WHERE conindid = index AND contype <> 'f';
+END
+$$;
+COMMENT ON FUNCTION snowflake_internal.restore_index_settings IS
+	'the statements for what CREATE INDEX leaves out';
+
 CREATE FUNCTION snowflake_internal.restore_indexes(rel regclass) RETURNS SETOF text
 	LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE
 	SET search_path = pg_catalog, pg_temp
 AS $$
 DECLARE
-	index record;
+	index regclass;
 BEGIN
-	FOR index IN
-		SELECT c.oid::regclass, relname, indisclustered, spcname
-		FROM pg_index JOIN pg_class AS c ON c.oid = indexrelid
-			LEFT JOIN pg_tablespace AS t ON t.oid = reltablespace
-		WHERE indrelid = rel ORDER BY relname
-	LOOP
-		RETURN NEXT pg_get_indexdef(index.oid);
-		IF index.spcname IS NOT NULL THEN
-			RETURN NEXT format('ALTER INDEX %s SET TABLESPACE %I', index.oid, index.spcname);
-		END IF;
-		IF index.indisclustered THEN
-			RETURN NEXT format('ALTER MATERIALIZED VIEW %s CLUSTER ON %I', rel, index.relname);
-		END IF;
-		RETURN QUERY
-		SELECT format('ALTER INDEX %s ALTER COLUMN %s SET STATISTICS %s',
-			index.oid, attnum, attstattarget)
-		FROM pg_attribute WHERE attrelid = index.oid AND attstattarget >= 0 ORDER BY attnum;
-		RETURN QUERY SELECT snowflake_internal.restore_labels('pg_class', index.oid);
+	FOR index IN SELECT indexrelid FROM pg_index WHERE indrelid = rel ORDER BY indexrelid LOOP
+		RETURN NEXT pg_get_indexdef(index);
+		RETURN QUERY SELECT snowflake_internal.restore_index_settings(index);
 	END LOOP;
 END
 $$;

@@ -19,7 +19,23 @@ CREATE TABLE orders (buyer :id REFERENCES "User's; %s" DEFERRABLE, region text, 
 	PARTITION BY LIST (region);
 CREATE TABLE north PARTITION OF orders FOR VALUES IN ('n');
 CREATE TABLE south PARTITION OF orders FOR VALUES IN ('s');
-CREATE INDEX ON orders (buyer);
+CREATE TABLE abroad PARTITION OF orders DEFAULT PARTITION BY LIST (region);
+CREATE TABLE west PARTITION OF abroad DEFAULT;
+ALTER TABLE orders ADD PRIMARY KEY (buyer, region);
+CREATE INDEX halves ON orders ((buyer / 2));
+
+-- What ALTER TABLE forgets.  Two of the indexes have each other's natural names.
+ALTER INDEX north_pkey RENAME TO spare_name;
+ALTER INDEX south_pkey RENAME TO north_pkey;
+ALTER INDEX spare_name RENAME TO south_pkey;
+ALTER INDEX abroad_pkey RENAME TO "z Abroad";
+ALTER INDEX west_pkey SET (fillfactor = 60), SET TABLESPACE spare;
+ALTER INDEX halves ALTER 1 SET STATISTICS 9;
+ALTER TABLE west CLUSTER ON west_pkey, REPLICA IDENTITY USING INDEX west_pkey;
+COMMENT ON INDEX west_pkey IS 'a copy';
+COMMENT ON CONSTRAINT west_pkey ON west IS 'its constraint';
+ALTER STATISTICS bosses SET STATISTICS 5;
+
 CREATE TABLE audit (who bigint);
 
 INSERT INTO "User's; %s" VALUES (1, 'ann', NULL), (2, 'bob', 1);

@@ -141,8 +141,8 @@ SELECT is(pg_temp.types_of('events_2'), 'integer bigint', 'one with its columns 
 SELECT is(pg_temp.types_of('marks_2'), 'bigint integer', 'a reference from one partition widens its whole table');
 
 CREATE TABLE animals (id serial PRIMARY KEY);
-CREATE TABLE cats (PRIMARY KEY (id)) INHERITS (animals);
-CREATE TABLE collars (id integer REFERENCES cats);
+CREATE TABLE cats (UNIQUE (id)) INHERITS (animals);
+CREATE TABLE collars (id integer REFERENCES cats (id));
 SELECT pg_temp.adopt('animals') AS ignored \gset
 SELECT ok(pg_temp.takes_ids('cats') AND pg_temp.types_of('collars') = 'bigint', 'a child table, and what references it');
 

@@ -151,6 +151,7 @@ BEGIN
 	END LOOP;
 
 	RETURN QUERY SELECT * FROM snowflake_internal.column_steps(job);
+	RETURN QUERY SELECT * FROM snowflake_internal.restore_forgotten(job.narrow);
 
 	FOREACH object IN ARRAY job.dependents LOOP
 		RETURN QUERY SELECT snowflake_internal.describe(object), snowflake_internal.restore(object);
