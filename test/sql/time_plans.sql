@@ -167,6 +167,16 @@ SELECT plan($$SELECT * FROM mixed WHERE snowflake_time(id, layout) < now()$$);
 SELECT plan($$SELECT * FROM mixed WHERE (snowflake_time(id) < now()) IS NULL$$);
 SELECT plan($$SELECT * FROM mixed WHERE lookalike(id, 'default') < now()$$);
 
+-- Also a union whose branches differ in layout.
+SELECT plan($$SELECT * FROM (SELECT id, snowflake_time(id) AS at FROM mixed
+	UNION ALL SELECT id, snowflake_time(id, 'twitter') FROM mixed) u WHERE at < now()$$);
+
+-- A bound on another column, or in another layout, does not close a range.
+SELECT plan($$SELECT * FROM mixed a, mixed b
+	WHERE snowflake_time(a.id) <= '2026-01-01' AND snowflake_time(b.id) >= '2026-01-01'$$);
+SELECT plan($$SELECT * FROM mixed
+	WHERE snowflake_time(id) <= '2026-01-01' AND snowflake_time(id, 'js53') >= '2026-01-01'$$);
+
 -- An expression index keeps its conditions, but not those on another layout or column.
 CREATE INDEX by_time ON events (snowflake_time(id));
 CREATE INDEX ON archive (snowflake_time(id, 'twitter'), snowflake_time(kind));
