@@ -43,3 +43,8 @@ install-etcd: all-etcd
 .PHONY: all-etcd install-etcd clean-etcd uninstall-etcd
 all-etcd install-etcd clean-etcd uninstall-etcd:
 	$(MAKE) -f src/etcd/Makefile $(@:-etcd=)
+
+# The PGXN archive and the Debian packages, both written to dist/.
+.PHONY: dist deb
+dist deb:
+	packaging/$@
