@@ -2,7 +2,7 @@
 use strict;
 use warnings;
 
-use PostgreSQL::Test::Utils;
+use MIME::Base64 qw(encode_base64);
 use Snowflake::Etcd;
 use Snowflake::EtcdProxy;
 use Snowflake::Leased;
@@ -83,8 +83,8 @@ is($etcd->claim(10)->{until}, $server->until_ms, 'and the release does nothing w
 # The floor is raised between a read and the write.
 $proxy->behave('hold');
 $server->configure('snowflake_etcd.nodes' => '30');
-@late = ();
-eventually('a claim', sub { push @late, held_writes(); grep { /CREATE/ } @late });
+my $key = encode_base64('/snowflake/nodes/30', q{});
+eventually('a claim', sub { @late = grep { /\Q$key/ } held_writes() });
 $etcd->ctl('put', '/snowflake/floor', now_ms());
 $proxy->deliver($_) for @late;
 is($etcd->claim(30)->{from}, undef, 'a claim that was made under another floor fails');

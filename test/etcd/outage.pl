@@ -42,13 +42,13 @@ $etcd->signal('STOP');
 $short->refusal(qr/timed out/);
 is($long->try_take->{node}, $node, 'a call does not touch an etcd that hangs');
 
-# A shutdown gives etcd 2 seconds.  The rest is for a busy machine.
+# Trying all of these would take 15 seconds or more.  A shutdown allows 2.
 for my $server ($long, $short)
 {
-	$server->reload;
+	$server->configure('snowflake_etcd.endpoints' => join ',', ($etcd->endpoints) x 5);
 	my $start = now_ms();
 	$server->logs(qr/could not release a snowflake node/, sub { $server->stop });
-	cmp_ok(now_ms() - $start, '<', 15_000, 'nor does a shutdown wait for it');
+	cmp_ok(now_ms() - $start, '<', 12_000, 'nor does a shutdown wait for it');
 	note 'the shutdown took ', now_ms() - $start, ' ms';
 }
 

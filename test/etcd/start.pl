@@ -46,6 +46,7 @@ $first->resume(@workers);
 my @nodes = map { $_->take->{node} } @servers;
 is(join(q{ }, sort @nodes), '0 1 2 3 4 5 6 7', 'eight servers at once get eight nodes');
 $_->take for @servers;
+no_duplicates();
 
 my $claim = $etcd->claim($nodes[0]);
 is("$claim->{port} $claim->{data_directory}", $first->port . q{ } . $first->data_dir, 'etcd says who holds what');
