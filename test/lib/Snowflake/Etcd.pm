@@ -21,7 +21,7 @@ my @running;
 
 END
 {
-	local $? = $?;
+	local $? = 0;
 	$_->stop for @running;
 }
 

@@ -19,7 +19,7 @@ my @groups;
 
 END
 {
-	local $? = $?;
+	local $? = 0;
 	kill '-KILL', @groups;
 	waitpid $_, 0 for @groups;
 }
