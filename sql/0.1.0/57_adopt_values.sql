@@ -64,12 +64,16 @@ BEGIN
 	EXECUTE format('SELECT bool_and((%s) IS NOT FALSE) FROM (VALUES ($1), ($1 + 1)) AS new_row(%I)',
 		condition, col) INTO admitted USING id;
 	RETURN admitted;
-EXCEPTION WHEN check_violation OR data_exception OR undefined_function THEN
-	RETURN false;
+EXCEPTION
+	WHEN check_violation OR data_exception THEN
+		RETURN false;
+	-- It may only be that a function in it needs the caller's search_path.
+	WHEN syntax_error_or_access_rule_violation THEN
+		RETURN true;
 END
 $$;
 COMMENT ON FUNCTION snowflake_internal.admits IS
-	'does a condition on one column hold for IDs like this one?';
+	'false if a condition on one column is known to reject IDs like this one';
 
 CREATE FUNCTION snowflake_internal.require_admitted(key snowflake_internal.table_column, id bigint)
 	RETURNS void

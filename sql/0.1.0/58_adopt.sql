@@ -5,14 +5,14 @@
 -- privileges, so an error at any point leaves nothing changed.
 --
 
-CREATE FUNCTION snowflake_internal.require_fresh_snapshots(function text) RETURNS void
+CREATE FUNCTION snowflake_internal.require_fresh_snapshots() RETURNS void
 	LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE
 	SET search_path = pg_catalog, pg_temp
 AS $$
 BEGIN
 	IF current_setting('transaction_isolation') IN ('repeatable read', 'serializable') THEN
 		RAISE invalid_transaction_state USING
-			MESSAGE = format('%s() needs a READ COMMITTED transaction', function),
+			MESSAGE = 'snowflake_adopt() needs a READ COMMITTED transaction',
 			DETAIL = 'It must see what others committed while it waited for its locks.',
 			HINT = 'Start the transaction with: BEGIN ISOLATION LEVEL READ COMMITTED;';
 	END IF;
@@ -89,7 +89,7 @@ BEGIN
 
 		locks := ARRAY(SELECT snowflake_internal.lock_statements(job));
 		EXIT WHEN dry_run OR locks <@ held;
-		PERFORM snowflake_internal.require_fresh_snapshots('snowflake_adopt');
+		PERFORM snowflake_internal.require_fresh_snapshots();
 		FOREACH statement IN ARRAY locks LOOP
 			EXECUTE statement;
 		END LOOP;

@@ -221,6 +221,11 @@ BEGIN
 		END IF;
 		RETURN NEXT snowflake_internal.create_partition(tbl, missing.label, missing.ids);
 	END LOOP;
+EXCEPTION WHEN check_violation THEN
+	RAISE check_violation USING
+		MESSAGE = format('the default partition of %s holds rows from %s to %s',
+			tbl, missing.starts, missing.ends),
+		HINT = 'Detach the default partition, call again, and then insert its rows into the table.';
 END
 $$;
 COMMENT ON FUNCTION snowflake_create_partitions IS

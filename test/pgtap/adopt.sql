@@ -180,6 +180,11 @@ SELECT throws_like($$SELECT snowflake_adopt('odd')$$, '%because of constraint pa
 SELECT throws_like($$SELECT snowflake_adopt('even')$$, '%because of constraint parity%', 'even numbers only');
 SELECT throws_like($$SELECT snowflake_adopt('capped')$$, '%because of domain public.modest', 'a domain''s limit');
 
+CREATE FUNCTION inner_check(bigint) RETURNS boolean RETURN $1 > 0;
+CREATE FUNCTION outer_check(bigint) RETURNS boolean LANGUAGE plpgsql AS 'BEGIN RETURN inner_check($1); END';
+CREATE TABLE checked (id bigserial PRIMARY KEY CHECK (outer_check(id)));
+SELECT ok(pg_temp.adopt('checked') > 0 AND pg_temp.takes_ids('checked'), 'a check that needs the search path is no obstacle');
+
 -- A failure half way
 CREATE TABLE days (id serial PRIMARY KEY);
 CREATE VIEW calendar AS SELECT date '2000-01-01' + id AS day FROM days;

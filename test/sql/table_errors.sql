@@ -43,6 +43,7 @@ CREATE DOMAIN small_id AS integer;
 CREATE TABLE by_domain (id small_id REFERENCES t);
 CREATE TABLE by_key (id integer REFERENCES t) PARTITION BY HASH (id);
 CREATE TABLE by_expression (id integer REFERENCES t) PARTITION BY LIST ((id % 4));
+CREATE TABLE computed (doc text, id integer GENERATED ALWAYS AS (doc::integer) STORED REFERENCES t);
 CREATE TYPE shape AS (id integer);
 CREATE TABLE typed OF shape (FOREIGN KEY (id) REFERENCES t);
 CREATE TABLE mother (id integer REFERENCES t);
@@ -114,6 +115,9 @@ SELECT snowflake_create_partitions('p', '2026-03-01', '2026-03-02', '1 day');
 SELECT pg_temp.error_of($$create_partitions('p', '2026-03-01', '2026-04-01', '1 month')$$);
 ALTER TABLE p DETACH PARTITION p_2026_03_01;
 SELECT pg_temp.error_of($$create_partitions('p', '2026-03-01', '2026-03-02', '1 day')$$);
+CREATE TABLE p_rest PARTITION OF p DEFAULT;
+INSERT INTO p VALUES (snowflake_bound('2026-04-02 12:00'));
+SELECT pg_temp.error_of($$create_partitions('p', '2026-04-01', '2026-04-05', '1 day')$$);
 ROLLBACK;
 
 BEGIN ISOLATION LEVEL REPEATABLE READ;
