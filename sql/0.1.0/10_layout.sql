@@ -7,22 +7,22 @@ CREATE TYPE snowflake_layout;
 CREATE FUNCTION snowflake_layout_in(cstring) RETURNS snowflake_layout
 	AS 'MODULE_PATHNAME', 'sf_layout_in'
 	LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE;
-COMMENT ON FUNCTION snowflake_layout_in IS 'I/O';
+COMMENT ON FUNCTION snowflake_layout_in(cstring) IS 'I/O';
 
 CREATE FUNCTION snowflake_layout_out(snowflake_layout) RETURNS cstring
 	AS 'MODULE_PATHNAME', 'sf_layout_out'
 	LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE;
-COMMENT ON FUNCTION snowflake_layout_out IS 'I/O';
+COMMENT ON FUNCTION snowflake_layout_out(snowflake_layout) IS 'I/O';
 
 CREATE FUNCTION snowflake_layout_recv(internal) RETURNS snowflake_layout
 	AS 'MODULE_PATHNAME', 'sf_layout_recv'
 	LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE;
-COMMENT ON FUNCTION snowflake_layout_recv IS 'I/O';
+COMMENT ON FUNCTION snowflake_layout_recv(internal) IS 'I/O';
 
 CREATE FUNCTION snowflake_layout_send(snowflake_layout) RETURNS bytea
 	AS 'MODULE_PATHNAME', 'sf_layout_send'
 	LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE;
-COMMENT ON FUNCTION snowflake_layout_send IS 'I/O';
+COMMENT ON FUNCTION snowflake_layout_send(snowflake_layout) IS 'I/O';
 
 CREATE TYPE snowflake_layout (
 	INPUT = snowflake_layout_in,
@@ -37,17 +37,17 @@ COMMENT ON TYPE snowflake_layout IS 'what the bits of a snowflake ID mean';
 CREATE FUNCTION snowflake_layout_eq(snowflake_layout, snowflake_layout) RETURNS boolean
 	AS 'MODULE_PATHNAME', 'sf_layout_eq'
 	LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE;
-COMMENT ON FUNCTION snowflake_layout_eq IS 'implementation of = operator';
+COMMENT ON FUNCTION snowflake_layout_eq(snowflake_layout, snowflake_layout) IS 'implementation of = operator';
 
 CREATE FUNCTION snowflake_layout_ne(snowflake_layout, snowflake_layout) RETURNS boolean
 	AS 'MODULE_PATHNAME', 'sf_layout_ne'
 	LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE;
-COMMENT ON FUNCTION snowflake_layout_ne IS 'implementation of <> operator';
+COMMENT ON FUNCTION snowflake_layout_ne(snowflake_layout, snowflake_layout) IS 'implementation of <> operator';
 
 CREATE FUNCTION snowflake_layout_hash(snowflake_layout) RETURNS integer
 	AS 'MODULE_PATHNAME', 'sf_layout_hash'
 	LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE;
-COMMENT ON FUNCTION snowflake_layout_hash IS 'hash';
+COMMENT ON FUNCTION snowflake_layout_hash(snowflake_layout) IS 'hash';
 
 CREATE OPERATOR = (
 	LEFTARG = snowflake_layout, RIGHTARG = snowflake_layout,
@@ -73,7 +73,7 @@ CREATE FUNCTION snowflake_layout_info(layout snowflake_layout DEFAULT 'default',
 	OUT last_time timestamptz, OUT max_id bigint)
 	AS 'MODULE_PATHNAME', 'sf_layout_info'
 	LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE;
-COMMENT ON FUNCTION snowflake_layout_info IS 'the fields and limits of a layout';
+COMMENT ON FUNCTION snowflake_layout_info(snowflake_layout) IS 'the fields and limits of a layout';
 
 CREATE FUNCTION snowflake_internal.preset_names() RETURNS SETOF text
 	AS 'MODULE_PATHNAME', 'sf_preset_names'

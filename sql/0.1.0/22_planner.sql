@@ -8,7 +8,7 @@ CREATE FUNCTION snowflake_internal.time_support(internal) RETURNS internal
 COMMENT ON FUNCTION snowflake_internal.time_support IS
 	'planner support for snowflake_time';
 
-ALTER FUNCTION snowflake_time SUPPORT snowflake_internal.time_support;
+ALTER FUNCTION snowflake_time(bigint, snowflake_layout) SUPPORT snowflake_internal.time_support;
 
 -- LEAKPROOF, so that a bound taken from another table can reach an index under row security.
 CREATE FUNCTION snowflake_internal.min_id("time" timestamptz, layout snowflake_layout,

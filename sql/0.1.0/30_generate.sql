@@ -37,6 +37,6 @@ COMMENT ON FUNCTION snowflake_nextvals(bigint, snowflake_layout, integer) IS
 CREATE FUNCTION snowflake_currval() RETURNS bigint
 	AS 'MODULE_PATHNAME', 'sf_currval'
 	LANGUAGE C VOLATILE STRICT PARALLEL RESTRICTED;
-COMMENT ON FUNCTION snowflake_currval IS
+COMMENT ON FUNCTION snowflake_currval() IS
 	'the last ID that this connection was given';
 

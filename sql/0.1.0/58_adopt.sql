@@ -109,6 +109,6 @@ BEGIN
 	END IF;
 END
 $$;
-COMMENT ON FUNCTION snowflake_adopt IS
+COMMENT ON FUNCTION snowflake_adopt(regclass, name, snowflake_layout, boolean) IS
 	'move a column to snowflake IDs, and return the statements that do it';
 

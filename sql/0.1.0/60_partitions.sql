@@ -228,6 +228,6 @@ EXCEPTION WHEN check_violation THEN
 		HINT = 'Detach the default partition, call again, and then insert its rows into the table.';
 END
 $$;
-COMMENT ON FUNCTION snowflake_create_partitions IS
+COMMENT ON FUNCTION snowflake_create_partitions(regclass, timestamptz, timestamptz, interval, snowflake_layout) IS
 	'make the partitions that are missing for a span of time, and return them';
 
