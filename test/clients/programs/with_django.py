@@ -24,10 +24,7 @@ class Event(models.Model):
 
 class Migration(migrations.Migration):
     operations = [
-        migrations.RunSQL("""
-            ALTER TABLE events
-                ALTER id DROP IDENTITY IF EXISTS,
-                ALTER id SET DEFAULT snowflake_nextval()"""),
+        migrations.RunSQL("SELECT snowflake_adopt('events')"),
     ]
 
 
