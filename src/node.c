@@ -78,7 +78,7 @@ offer_map(NodeChoice *choice, int elevel)
 	int32 node = NO_NODE;
 	NodeMapResult result;
 
-	if (settings.node_map_rejected)
+	if (settings.node_map_is_bad)
 		return offer_previous_map(choice, elevel);
 
 	if (gethostname(host, sizeof(host) - 1) != 0)
@@ -137,7 +137,7 @@ node_require(void)
 	NodeChoice choice;
 
 	(void) node_from_settings(&choice, ERROR);
-	if (choice.node == NO_NODE && settings.node_map_rejected)
+	if (choice.node == NO_NODE && settings.node_map_is_bad)
 		ereport(ERROR, errcode(ERRCODE_CONFIG_FILE_ERROR),
 				errmsg("snowflake.node_map is not valid"),
 				errdetail("The server log says what is wrong with it."),

@@ -66,27 +66,34 @@ assign_node(int value, void *extra)
 	node_changed();
 }
 
+/*
+ * A bad map is refused, so that the previous one stays.  When the library is
+ * being loaded there is none, and a refused map would pass for no map at all.
+ * So then it is kept, and node.c knows it for bad.
+ */
 static bool
 check_node_map(char **value, void **extra, GucSource source)
 {
+	static const char hint[] =
+		"Give each server a node of its own, as in 'db1=1, db2:5433=2'.";
 	char *problem = node_map_check(*value);
 
-	if (problem == NULL)
+	if (problem == NULL || InitializingParallelWorker)
 		return true;
 
-	/* Once loaded, PostgreSQL itself keeps the previous value. */
 	if (loading)
-		settings.node_map_rejected = true;
+		ereport(WARNING, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+				errmsg("invalid value for parameter \"snowflake.node_map\""),
+				errdetail("%s", problem), errhint("%s", hint));
 	GUC_check_errdetail("%s", problem);
-	GUC_check_errhint(
-		"Give each server a node of its own, as in 'db1=1, db2:5433=2'.");
-	return false;
+	GUC_check_errhint("%s", hint);
+	return loading;
 }
 
 static void
 assign_node_map(const char *value, void *extra)
 {
-	settings.node_map_rejected = false;
+	settings.node_map_is_bad = node_map_check(value) != NULL;
 	node_changed();
 }
 

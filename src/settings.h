@@ -25,7 +25,7 @@ typedef struct Settings
 	int max_clock_jump;	 /* seconds */
 	int counter_start;	 /* a CounterStart */
 
-	bool node_map_rejected; /* when the library was loaded */
+	bool node_map_is_bad;
 } Settings;
 
 #pragma GCC visibility push(hidden)

@@ -148,6 +148,14 @@ for my $preload (q{}, 'snowflake')
 		$session->quit;
 
 		set_map('db1');
+		$session = $server->session;
+		$session->query($node);
+		$server->configure('snowflake.node_map' => undef, 'snowflake.node_id' => 6);
+		is($session->query($node), 6, 'and so does its removal');
+		$session->quit;
+		$server->configure('snowflake.node_id' => undef);
+
+		set_map('db1');
 		restart_as('db1');
 		like(
 			$server->messages($node),
