@@ -109,7 +109,7 @@ sub crash
 
 END
 {
-	local $? = $?;
+	local $? = 0;
 	$_->crash for @members;
 }
 

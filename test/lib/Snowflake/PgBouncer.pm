@@ -62,7 +62,7 @@ sub connstr
 sub DESTROY
 {
 	my ($self) = @_;
-	local $? = $?;
+	local $? = 0;
 	$self->{process}->kill_kill if $self->{process};
 	return;
 }
