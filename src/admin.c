@@ -27,11 +27,10 @@ static void
 require_superuser(const char *function)
 {
 	if (!superuser())
-		ereport(
-			ERROR, errcode(ERRCODE_INSUFFICIENT_PRIVILEGE),
-			errmsg("must be superuser to call %s()", function),
-			errhint(
-				"It affects every database on the server. Ask a superuser to run it."));
+		ereport(ERROR, errcode(ERRCODE_INSUFFICIENT_PRIVILEGE),
+				errmsg("must be superuser to call %s()", function),
+				errhint(
+					"It affects every database on the server. Ask a superuser to run it."));
 }
 
 static void
@@ -117,17 +116,15 @@ sf_reset(PG_FUNCTION_ARGS)
 	if (lead_ms == 0)
 		ereport(NOTICE, errmsg("snowflake IDs had no lead over the clock"));
 	else
-		ereport(
-			WARNING,
-			errmsg("forgot a lead of %.3f seconds over the clock",
-				   ms_to_seconds(lead_ms)),
-			errdetail(
-				"Snowflake IDs that were issued in that lead may be issued again when the clock reaches them."),
-			others[0]
-				? errhint(
-					  "Another database's reservation can bring the lead back. Repeat the call in each of these that has the extension: %s.",
-					  others)
-				: 0);
+		ereport(WARNING,
+				errmsg("forgot a lead of %.3f seconds over the clock",
+					   ms_to_seconds(lead_ms)),
+				errdetail(
+					"Snowflake IDs that were issued in that lead may be issued again when the clock reaches them."),
+				others[0]
+					? errhint("Another database's reservation can bring the lead back. Repeat the call in each of these that has the extension: %s.",
+							  others)
+					: 0);
 	PG_RETURN_VOID();
 }
 

@@ -67,14 +67,13 @@ clock_refuse_jump(const Instant *now)
 
 	if (pg_atomic_test_set_flag(&shared->jump_logged))
 		clock_log_step_forward(step_ms);
-	ereport(
-		ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
-		errmsg("clock has jumped forward by %.3f seconds",
-			   ms_to_seconds(step_ms)),
-		errdetail("It reads %s, and snowflake.max_clock_jump is %d seconds.",
-				  iso8601_format(now->wall_ms), settings.max_clock_jump),
-		errhint(
-			"Correct the clock. If it is right, run as a superuser: SELECT snowflake_reset();"));
+	ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+			errmsg("clock has jumped forward by %.3f seconds",
+				   ms_to_seconds(step_ms)),
+			errdetail("It reads %s, and snowflake.max_clock_jump is %d seconds.",
+					  iso8601_format(now->wall_ms), settings.max_clock_jump),
+			errhint(
+				"Correct the clock. If it is right, run as a superuser: SELECT snowflake_reset();"));
 }
 
 static void
@@ -117,8 +116,7 @@ clock_expect(const Instant *now, int64 time_ms)
 void
 clock_forget_history(const Instant *now)
 {
-	pg_atomic_write_u64(&shared->clock_offset_ms,
-						offset_of(now, now->wall_ms));
+	pg_atomic_write_u64(&shared->clock_offset_ms, offset_of(now, now->wall_ms));
 	pg_atomic_write_u64(&shared->episode, 0);
 }
 
@@ -132,21 +130,21 @@ clock_note_behind(const Instant *now, int64 tick_ms)
 	{
 		if (tick_ms <= episode_ms(episode))
 			return;
-	} while (!pg_atomic_compare_exchange_u64(
-		&shared->episode, &episode, (uint64) tick_ms << 1 | EPISODE_OPEN));
+	} while (
+		!pg_atomic_compare_exchange_u64(&shared->episode, &episode,
+										(uint64) tick_ms << 1 | EPISODE_OPEN));
 
 	if (episode & EPISODE_OPEN)
 		return;
 
 	pg_atomic_fetch_add_u64(&shared->clock_setbacks, 1);
-	ereport(
-		LOG,
-		tick_ms > now->wall_ms
-			? errmsg("snowflake: the clock is %.3f seconds behind the last ID",
-					 ms_to_seconds(tick_ms - now->wall_ms))
-			: errmsg("snowflake: the clock has stopped at %s",
-					 iso8601_format(now->wall_ms)),
-		errhidestmt(true));
+	ereport(LOG,
+			tick_ms > now->wall_ms
+				? errmsg("snowflake: the clock is %.3f seconds behind the last ID",
+						 ms_to_seconds(tick_ms - now->wall_ms))
+				: errmsg("snowflake: the clock has stopped at %s",
+						 iso8601_format(now->wall_ms)),
+			errhidestmt(true));
 }
 
 /*

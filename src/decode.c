@@ -88,14 +88,12 @@ time_does_not_fit(const Layout *layout, TimestampTz time)
 	Layout earlier = *layout;
 
 	if (ms >= layout->epoch_ms || ms < MIN_EPOCH_MS)
-		ereport(
-			ERROR, errcode(ERRCODE_DATETIME_VALUE_OUT_OF_RANGE),
-			errmsg("time %s is outside the life of snowflake layout \"%s\"",
-				   timestamptz_to_str(time), layout_format(layout)),
-			errhint(
-				"Use a time from %s and before %s, or a layout with more time bits.",
-				iso8601_format(layout->epoch_ms),
-				iso8601_format(layout_end_ms(layout))));
+		ereport(ERROR, errcode(ERRCODE_DATETIME_VALUE_OUT_OF_RANGE),
+				errmsg("time %s is outside the life of snowflake layout \"%s\"",
+					   timestamptz_to_str(time), layout_format(layout)),
+				errhint("Use a time from %s and before %s, or a layout with more time bits.",
+						iso8601_format(layout->epoch_ms),
+						iso8601_format(layout_end_ms(layout))));
 
 	earlier.epoch_ms = start_of_year(ms);
 	ereport(ERROR, errcode(ERRCODE_DATETIME_VALUE_OUT_OF_RANGE),
@@ -119,13 +117,11 @@ sf_make(PG_FUNCTION_ARGS)
 		time_does_not_fit(layout, time);
 	layout_require_node(layout, node);
 	if (!field_holds(layout->counter_bits, counter))
-		ereport(
-			ERROR, errcode(ERRCODE_NUMERIC_VALUE_OUT_OF_RANGE),
-			errmsg("counter %d does not fit snowflake layout \"%s\"", counter,
-				   layout_format(layout)),
-			errhint(
-				"Use a counter from 0 to %lld, or a layout with more counter bits.",
-				(long long) field_max(layout->counter_bits)));
+		ereport(ERROR, errcode(ERRCODE_NUMERIC_VALUE_OUT_OF_RANGE),
+				errmsg("counter %d does not fit snowflake layout \"%s\"",
+					   counter, layout_format(layout)),
+				errhint("Use a counter from 0 to %lld, or a layout with more counter bits.",
+						(long long) field_max(layout->counter_bits)));
 
 	PG_RETURN_INT64(layout_pack(layout, ticks, node, counter));
 }
@@ -133,6 +129,5 @@ sf_make(PG_FUNCTION_ARGS)
 Datum
 sf_bound(PG_FUNCTION_ARGS)
 {
-	PG_RETURN_INT64(
-		layout_bound(PG_GETARG_LAYOUT(1), PG_GETARG_TIMESTAMPTZ(0)));
+	PG_RETURN_INT64(layout_bound(PG_GETARG_LAYOUT(1), PG_GETARG_TIMESTAMPTZ(0)));
 }

@@ -31,14 +31,14 @@ typedef struct Encoding
 	const char *hint;
 } Encoding;
 
-static const Encoding base32 = {
-	32, 13, true, "0123456789ABCDEFGHJKMNPQRSTVWXYZ",
-	"A base32 ID is 13 digits and letters other than U, up to 7ZZZZZZZZZZZZ."};
+static const Encoding base32 =
+	{32, 13, true, "0123456789ABCDEFGHJKMNPQRSTVWXYZ",
+	 "A base32 ID is 13 digits and letters other than U, up to 7ZZZZZZZZZZZZ."};
 
-static const Encoding base62 = {
-	62, 11, false,
-	"0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz",
-	"A base62 ID is 11 digits and letters, up to AzL8n0Y58m7."};
+static const Encoding base62 =
+	{62, 11, false,
+	 "0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz",
+	 "A base62 ID is 11 digits and letters, up to AzL8n0Y58m7."};
 
 /* Inlined so that it divides by a constant. */
 static pg_attribute_always_inline text *

@@ -70,44 +70,39 @@ require_clock_in_layout(const Call *call)
 	int64 now_ms = call->now.wall_ms;
 
 	if (now_ms < Max(layout->epoch_ms, 0))
-		ereport(
-			ERROR, errcode(ERRCODE_DATETIME_VALUE_OUT_OF_RANGE),
-			errmsg("clock is before the epoch of snowflake layout \"%s\"",
-				   layout_format(layout)),
-			errdetail("The clock reads %s, and the epoch is %s.",
-					  iso8601_format(now_ms),
-					  iso8601_format(layout->epoch_ms)),
-			errhint(
-				"Correct the clock, or use a layout whose epoch has passed."));
+		ereport(ERROR, errcode(ERRCODE_DATETIME_VALUE_OUT_OF_RANGE),
+				errmsg("clock is before the epoch of snowflake layout \"%s\"",
+					   layout_format(layout)),
+				errdetail("The clock reads %s, and the epoch is %s.",
+						  iso8601_format(now_ms),
+						  iso8601_format(layout->epoch_ms)),
+				errhint(
+					"Correct the clock, or use a layout whose epoch has passed."));
 
 	if (now_ms >= end_ms(call))
-		ereport(
-			ERROR, errcode(ERRCODE_DATETIME_VALUE_OUT_OF_RANGE),
-			errmsg("clock is past the end of snowflake layout \"%s\"",
-				   layout_format(layout)),
-			errdetail(
-				"The clock reads %s, and the layout's time ran out at %s.",
-				iso8601_format(now_ms), iso8601_format(end_ms(call))),
-			errhint(
-				"Correct the clock, or use a layout with a later epoch or more time bits."));
+		ereport(ERROR, errcode(ERRCODE_DATETIME_VALUE_OUT_OF_RANGE),
+				errmsg("clock is past the end of snowflake layout \"%s\"",
+					   layout_format(layout)),
+				errdetail("The clock reads %s, and the layout's time ran out at %s.",
+						  iso8601_format(now_ms), iso8601_format(end_ms(call))),
+				errhint(
+					"Correct the clock, or use a layout with a later epoch or more time bits."));
 }
 
 static void
 require_word_in_layout(const Call *call)
 {
-	int64 next_tick =
-		last_tick(call) + step_is_full(call->word, &call->request);
+	int64 next_tick = last_tick(call) + step_is_full(call->word, &call->request);
 
 	if (next_tick * call->tick_length_ms >= end_ms(call))
-		ereport(
-			ERROR, errcode(ERRCODE_DATETIME_VALUE_OUT_OF_RANGE),
-			errmsg("IDs have run ahead to the end of snowflake layout \"%s\"",
-				   layout_format(call->layout)),
-			errdetail("The clock reads %s, and the layout ends at %s.",
-					  iso8601_format(call->now.wall_ms),
-					  iso8601_format(end_ms(call))),
-			errhint(
-				"If the lead in snowflake_status is a mistake, run as a superuser: SELECT snowflake_reset();"));
+		ereport(ERROR, errcode(ERRCODE_DATETIME_VALUE_OUT_OF_RANGE),
+				errmsg("IDs have run ahead to the end of snowflake layout \"%s\"",
+					   layout_format(call->layout)),
+				errdetail("The clock reads %s, and the layout ends at %s.",
+						  iso8601_format(call->now.wall_ms),
+						  iso8601_format(end_ms(call))),
+				errhint(
+					"If the lead in snowflake_status is a mistake, run as a superuser: SELECT snowflake_reset();"));
 }
 
 static void
@@ -116,16 +111,15 @@ refuse_behind(const Call *call)
 	int64 last_ms = last_tick(call) * call->tick_length_ms;
 
 	clock_note_behind(&call->now, last_ms);
-	ereport(
-		ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
-		last_ms > call->now.wall_ms
-			? errmsg("clock is %.3f seconds behind the last snowflake ID",
-					 ms_to_seconds(last_ms - call->now.wall_ms))
-			: errmsg("clock has stopped, and the snowflake counter is full"),
-		errdetail("The clock reads %s, and the last ID's time is %s.",
-				  iso8601_format(call->now.wall_ms), iso8601_format(last_ms)),
-		errhint(
-			"Correct the clock, or set snowflake.on_clock_behind to continue."));
+	ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+			last_ms > call->now.wall_ms
+				? errmsg("clock is %.3f seconds behind the last snowflake ID",
+						 ms_to_seconds(last_ms - call->now.wall_ms))
+				: errmsg("clock has stopped, and the snowflake counter is full"),
+			errdetail("The clock reads %s, and the last ID's time is %s.",
+					  iso8601_format(call->now.wall_ms), iso8601_format(last_ms)),
+			errhint(
+				"Correct the clock, or set snowflake.on_clock_behind to continue."));
 }
 
 /* How long until the clock, running true, is past the word's tick. */
@@ -183,17 +177,17 @@ claim_paced_tick(const Call *call)
 		clock_sleep_until((int64) due_us);
 		return false;
 	}
-	return pg_atomic_compare_exchange_u64(
-		&call->slot->due_us, &due_us,
-		step_pace((int64) due_us, call->now.steady_us,
-				  call->tick_length_ms * US_PER_MS));
+	return pg_atomic_compare_exchange_u64(&call->slot->due_us, &due_us,
+										  step_pace((int64) due_us,
+													call->now.steady_us,
+													call->tick_length_ms *
+														US_PER_MS));
 }
 
 static bool
 window_covers(const Call *call, int64 tick_ms)
 {
-	return window.generation == call->generation &&
-		   tick_ms < window.until_ms &&
+	return window.generation == call->generation && tick_ms < window.until_ms &&
 		   call->now.steady_us < window.expires_us &&
 		   (call->node != SERVER_NODE || window.node != NO_NODE);
 }
@@ -217,8 +211,7 @@ open_window(const Call *call, int64 tick_ms)
 		else if (!lease_cover(tick_ms, &node, &leased_ms))
 			return false;
 	}
-	if (!reservation_cover(call->generation, &call->now, tick_ms,
-						   &reserved_ms))
+	if (!reservation_cover(call->generation, &call->now, tick_ms, &reserved_ms))
 		return false;
 
 	window.generation = call->generation;
@@ -301,10 +294,9 @@ generator_take_carefully(const Layout *layout, int32 node, uint64 count)
 		clock_refuse_jump(&call.now);
 		require_word_in_layout(&call);
 
-		action =
-			step_decide(call.word, tick_at(layout->tick, call.now.wall_ms),
-						clock_is_stalled(&call), settings.on_clock_behind,
-						&call.request, &run);
+		action = step_decide(call.word, tick_at(layout->tick, call.now.wall_ms),
+							 clock_is_stalled(&call), settings.on_clock_behind,
+							 &call.request, &run);
 		switch (action)
 		{
 			case STEP_ISSUE:

@@ -74,8 +74,7 @@ generator_take(const Layout *layout, int32 node, uint64 count)
 	int64 now_tick = tick_at(layout->tick, now_ms);
 	int64 ticks = layout_ticks(layout, now_ms);
 
-	if (likely((uint64) (now_ms - window.usual_from_ms) <
-				   window.usual_span_ms &&
+	if (likely((uint64) (now_ms - window.usual_from_ms) < window.usual_span_ms &&
 			   reading.tv_nsec != window.last_nsec &&
 			   field_holds(layout->time_bits, ticks) &&
 			   field_holds(layout->node_bits, id_node)))

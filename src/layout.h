@@ -143,8 +143,7 @@ layout_ticks(const Layout *layout, int64 ms)
 static inline int64
 layout_pack(const Layout *layout, int64 ticks, int64 node, int64 counter)
 {
-	return ticks << layout_low_bits(layout) |
-		   node << layout_node_shift(layout) |
+	return ticks << layout_low_bits(layout) | node << layout_node_shift(layout) |
 		   counter << layout_counter_shift(layout);
 }
 

@@ -118,17 +118,16 @@ parse_preset(Parser *parser, const char *name)
 		preset++;
 
 	if (!preset->name)
-		syntax_error(
-			parser, errmsg("unknown snowflake layout preset \"%s\"", name),
-			errhint(
-				"The presets are %s. Other items are written as key=value.",
-				list_presets()));
+		syntax_error(parser,
+					 errmsg("unknown snowflake layout preset \"%s\"", name),
+					 errhint("The presets are %s. Other items are written as key=value.",
+							 list_presets()));
 	if (parser->items > 1)
-		syntax_error(
-			parser,
-			errmsg("preset \"%s\" is not first in the snowflake layout", name),
-			errhint(
-				"Write one preset, then its overrides: 'instagram, epoch=2026-01-01'."));
+		syntax_error(parser,
+					 errmsg("preset \"%s\" is not first in the snowflake layout",
+							name),
+					 errhint(
+						 "Write one preset, then its overrides: 'instagram, epoch=2026-01-01'."));
 
 	*parser->layout = preset->layout;
 	return true;
@@ -140,12 +139,11 @@ parse_width(Parser *parser, Key key, const char *value, uint8 *width)
 	int64 bits;
 
 	if (!read_integer(value, &bits) || bits < 0 || bits > MAX_ID_BITS)
-		syntax_error(
-			parser,
-			errmsg("invalid width \"%s\" for %s in snowflake layout", value,
-				   key_names[key]),
-			errhint("Give a whole number of bits. An ID has %d in all.",
-					MAX_ID_BITS));
+		syntax_error(parser,
+					 errmsg("invalid width \"%s\" for %s in snowflake layout",
+							value, key_names[key]),
+					 errhint("Give a whole number of bits. An ID has %d in all.",
+							 MAX_ID_BITS));
 
 	*width = (uint8) bits;
 	return true;
@@ -173,23 +171,20 @@ parse_epoch(Parser *parser, const char *value)
 	if (read_integer(value, ms))
 	{
 		if (*ms > 0 && *ms < SECONDS_LIMIT)
-			syntax_error(
-				parser,
-				errmsg("epoch %s in snowflake layout looks like seconds",
-					   value),
-				errhint(
-					"Write Unix milliseconds, as in epoch=%lld000, or a date, as in epoch=2026-01-01.",
-					(long long) *ms));
+			syntax_error(parser,
+						 errmsg("epoch %s in snowflake layout looks like seconds",
+								value),
+						 errhint("Write Unix milliseconds, as in epoch=%lld000, or a date, as in epoch=2026-01-01.",
+								 (long long) *ms));
 	}
 	else if (!iso8601_parse(value, ms))
-		syntax_error(
-			parser,
-			errmsg("epoch \"%s\" in snowflake layout is not an ISO 8601 date",
-				   value),
-			errdetail(
-				"Only year-month-day is unambiguous, and an epoch is no finer than a millisecond."),
-			errhint(
-				"Write epoch=2026-01-31, epoch=2026-01-31T12:00:00Z, or Unix milliseconds."));
+		syntax_error(parser,
+					 errmsg("epoch \"%s\" in snowflake layout is not an ISO 8601 date",
+							value),
+					 errdetail(
+						 "Only year-month-day is unambiguous, and an epoch is no finer than a millisecond."),
+					 errhint(
+						 "Write epoch=2026-01-31, epoch=2026-01-31T12:00:00Z, or Unix milliseconds."));
 	return true;
 }
 
@@ -200,9 +195,10 @@ parse_override(Parser *parser, const char *name, const char *value)
 	int key = find_word(name, key_names, NUM_KEYS);
 
 	if (key < 0)
-		syntax_error(
-			parser, errmsg("unknown key \"%s\" in snowflake layout", name),
-			errhint("The keys are time, node, counter, tick and epoch."));
+		syntax_error(parser,
+					 errmsg("unknown key \"%s\" in snowflake layout", name),
+					 errhint(
+						 "The keys are time, node, counter, tick and epoch."));
 	if (parser->position[key] != 0)
 		syntax_error(parser,
 					 errmsg("key \"%s\" is repeated in snowflake layout",
@@ -301,6 +297,5 @@ layout_format(const Layout *layout)
 			return pstrdup(preset->name);
 	}
 	return psprintf("%s, tick=%s, epoch=%s", layout_format_fields(layout),
-					tick_names[layout->tick],
-					iso8601_format(layout->epoch_ms));
+					tick_names[layout->tick], iso8601_format(layout->epoch_ms));
 }

@@ -46,12 +46,10 @@ sf_layout_out(PG_FUNCTION_ARGS)
 static void
 invalid_binary(const char *cause)
 {
-	ereport(
-		ERROR, errcode(ERRCODE_INVALID_BINARY_REPRESENTATION),
-		errmsg("invalid %s in binary snowflake layout", cause),
-		errhint(
-			"Send the %d bytes that snowflake_layout_send() returns, or use the text form.",
-			BINARY_LENGTH));
+	ereport(ERROR, errcode(ERRCODE_INVALID_BINARY_REPRESENTATION),
+			errmsg("invalid %s in binary snowflake layout", cause),
+			errhint("Send the %d bytes that snowflake_layout_send() returns, or use the text form.",
+					BINARY_LENGTH));
 }
 
 Datum
@@ -116,8 +114,7 @@ sf_layout_ne(PG_FUNCTION_ARGS)
 Datum
 sf_layout_hash(PG_FUNCTION_ARGS)
 {
-	return hash_any((const unsigned char *) PG_GETARG_LAYOUT(0),
-					sizeof(Layout));
+	return hash_any((const unsigned char *) PG_GETARG_LAYOUT(0), sizeof(Layout));
 }
 
 Datum
@@ -125,17 +122,17 @@ sf_layout_info(PG_FUNCTION_ARGS)
 {
 	const Layout *layout = PG_GETARG_LAYOUT(0);
 	int64 tick_ms = tick_length_ms(layout->tick);
-	Datum values[] = {
-		CStringGetTextDatum(layout_format_fields(layout)),
-		Int32GetDatum(layout->time_bits),
-		Int32GetDatum(layout->node_bits),
-		Int32GetDatum(layout->counter_bits),
-		interval_datum(tick_ms),
-		Int64GetDatum(field_max(layout->node_bits) + 1),
-		Int64GetDatum((MS_PER_SEC / tick_ms) << layout->counter_bits),
-		time_datum(layout->epoch_ms),
-		time_datum(layout_end_ms(layout) - tick_ms),
-		Int64GetDatum(layout_max_id(layout))};
+	Datum values[] = {CStringGetTextDatum(layout_format_fields(layout)),
+					  Int32GetDatum(layout->time_bits),
+					  Int32GetDatum(layout->node_bits),
+					  Int32GetDatum(layout->counter_bits),
+					  interval_datum(tick_ms),
+					  Int64GetDatum(field_max(layout->node_bits) + 1),
+					  Int64GetDatum((MS_PER_SEC / tick_ms)
+									<< layout->counter_bits),
+					  time_datum(layout->epoch_ms),
+					  time_datum(layout_end_ms(layout) - tick_ms),
+					  Int64GetDatum(layout_max_id(layout))};
 	bool nulls[lengthof(values)] = {false};
 
 	return row_datum(fcinfo, values, nulls, lengthof(values));

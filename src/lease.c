@@ -67,18 +67,16 @@ lease_cover(int64 tick_ms, int32 *node, int64 *until_ms)
 			return false;
 	}
 
-	ereport(
-		ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
-		lease.node == NO_NODE || tick_ms < lease.until_ms
-			? errmsg("this server holds no lease on a snowflake node")
-			: errmsg("this server's lease on snowflake node %d ended at %s",
-					 lease.node, iso8601_format(lease.until_ms)),
-		lease.detail[0] ? errdetail("%s", lease.detail) : 0,
-		errhint(
-			"%s",
-			lease.hint[0]
-				? lease.hint
-				: "Try again. If it persists, see the server log, and check that max_worker_processes leaves room for the worker that gets leases."));
+	ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+			lease.node == NO_NODE || tick_ms < lease.until_ms
+				? errmsg("this server holds no lease on a snowflake node")
+				: errmsg("this server's lease on snowflake node %d ended at %s",
+						 lease.node, iso8601_format(lease.until_ms)),
+			lease.detail[0] ? errdetail("%s", lease.detail) : 0,
+			errhint("%s",
+					lease.hint[0]
+						? lease.hint
+						: "Try again. If it persists, see the server log, and check that max_worker_processes leaves room for the worker that gets leases."));
 }
 
 static void

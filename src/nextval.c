@@ -76,8 +76,7 @@ sf_nextval_node(PG_FUNCTION_ARGS)
 {
 	const Layout *layout = layout_argument(fcinfo, 0);
 
-	last_id =
-		generator_take(layout, node_argument(fcinfo, 1, layout), 1).first;
+	last_id = generator_take(layout, node_argument(fcinfo, 1, layout), 1).first;
 	PG_RETURN_INT64(last_id);
 }
 
@@ -136,10 +135,9 @@ Datum
 sf_currval(PG_FUNCTION_ARGS)
 {
 	if (last_id < 0)
-		ereport(
-			ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
-			errmsg("this connection has not been given a snowflake ID yet"),
-			errhint(
-				"Call snowflake_nextval() first, or use INSERT ... RETURNING."));
+		ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+				errmsg("this connection has not been given a snowflake ID yet"),
+				errhint(
+					"Call snowflake_nextval() first, or use INSERT ... RETURNING."));
 	PG_RETURN_INT64(last_id);
 }

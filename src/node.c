@@ -27,13 +27,12 @@ offer(NodeChoice *choice, int32 node, const char *source, int elevel)
 	if (choice->node == node)
 		return true;
 
-	ereport(
-		elevel, errcode(ERRCODE_CONFIG_FILE_ERROR),
-		errmsg("snowflake settings disagree about this server's node"),
-		errdetail("By %s it is %d, and by %s it is %d.", choice->source,
-				  choice->node, source, node),
-		errhint(
-			"Keep one of them: ALTER SYSTEM RESET the other or remove it from postgresql.conf, then SELECT pg_reload_conf();"));
+	ereport(elevel, errcode(ERRCODE_CONFIG_FILE_ERROR),
+			errmsg("snowflake settings disagree about this server's node"),
+			errdetail("By %s it is %d, and by %s it is %d.", choice->source,
+					  choice->node, source, node),
+			errhint(
+				"Keep one of them: ALTER SYSTEM RESET the other or remove it from postgresql.conf, then SELECT pg_reload_conf();"));
 	return false;
 }
 
@@ -93,21 +92,17 @@ offer_map(NodeChoice *choice, int elevel)
 		return true;
 
 	if (result == NODE_MAP_ABSENT)
-		ereport(
-			elevel, errcode(ERRCODE_CONFIG_FILE_ERROR),
-			errmsg("server \"%s:%d\" is not in snowflake.node_map", host,
-				   PostPortNumber),
-			errhint(
-				"Add the entry %s:%d=N, with a node N that no other server has, then SELECT pg_reload_conf();",
-				host, PostPortNumber));
+		ereport(elevel, errcode(ERRCODE_CONFIG_FILE_ERROR),
+				errmsg("server \"%s:%d\" is not in snowflake.node_map", host,
+					   PostPortNumber),
+				errhint("Add the entry %s:%d=N, with a node N that no other server has, then SELECT pg_reload_conf();",
+						host, PostPortNumber));
 	else
-		ereport(
-			elevel, errcode(ERRCODE_CONFIG_FILE_ERROR),
-			errmsg(
-				"server \"%s:%d\" matches more than one entry in snowflake.node_map",
-				host, PostPortNumber),
-			errhint(
-				"Give each machine a host name of its own and write the map with exactly those names, then SELECT pg_reload_conf();"));
+		ereport(elevel, errcode(ERRCODE_CONFIG_FILE_ERROR),
+				errmsg("server \"%s:%d\" matches more than one entry in snowflake.node_map",
+					   host, PostPortNumber),
+				errhint(
+					"Give each machine a host name of its own and write the map with exactly those names, then SELECT pg_reload_conf();"));
 	return false;
 }
 
@@ -143,13 +138,12 @@ node_require(void)
 				errdetail("The server log says what is wrong with it."),
 				errhint("Correct it, then SELECT pg_reload_conf();"));
 	if (choice.node == NO_NODE)
-		ereport(
-			ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
-			errmsg("this server has no snowflake node"),
-			errdetail(
-				"Each server needs a node that no other has. A superuser can set it; replace 1 with yours."),
-			errhint(
-				"LOAD 'snowflake'; ALTER SYSTEM SET snowflake.node_id = 1; SELECT pg_reload_conf();"));
+		ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+				errmsg("this server has no snowflake node"),
+				errdetail(
+					"Each server needs a node that no other has. A superuser can set it; replace 1 with yours."),
+				errhint(
+					"LOAD 'snowflake'; ALTER SYSTEM SET snowflake.node_id = 1; SELECT pg_reload_conf();"));
 	return choice.node;
 }
 
@@ -169,18 +163,15 @@ node_warn_if_promoted(XLogRecPtr reserved_at)
 		return;
 
 	timeline = linitial(readTimeLineHistory(GetWALInsertionTimeLine()));
-	if (XLogRecPtrIsInvalid(timeline->begin) ||
-		reserved_at > timeline->begin ||
+	if (XLogRecPtrIsInvalid(timeline->begin) || reserved_at > timeline->begin ||
 		!pg_atomic_test_set_flag(&shared->promotion_logged))
 		return;
 
-	ereport(
-		WARNING,
-		errmsg(
-			"this server was promoted, and may have inherited snowflake node %d",
-			choice.node),
-		errdetail(
-			"If its former primary still issues IDs with that node, the two will collide."),
-		errhint(
-			"Give each server its own snowflake.node_id, or use snowflake.node_map."));
+	ereport(WARNING,
+			errmsg("this server was promoted, and may have inherited snowflake node %d",
+				   choice.node),
+			errdetail(
+				"If its former primary still issues IDs with that node, the two will collide."),
+			errhint(
+				"Give each server its own snowflake.node_id, or use snowflake.node_map."));
 }

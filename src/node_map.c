@@ -92,8 +92,7 @@ read_entry(const char **cursor, Entry *entry)
 static bool
 same_host(Host a, Host b)
 {
-	return a.length == b.length &&
-		   pg_strncasecmp(a.name, b.name, a.length) == 0;
+	return a.length == b.length && pg_strncasecmp(a.name, b.name, a.length) == 0;
 }
 
 /* Is one name the other with a domain added? */
@@ -135,8 +134,7 @@ check_entry(const char **cursor, Entry *entries, int count)
 							server_name(entry));
 		if (other->node == entry->node)
 			return psprintf("Node %d is given to both \"%s\" and \"%s\".",
-							entry->node, server_name(other),
-							server_name(entry));
+							entry->node, server_name(other), server_name(entry));
 	}
 	return NULL;
 }

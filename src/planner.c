@@ -174,11 +174,10 @@ on_relation_info(PlannerInfo *root, Oid table, bool inherited, RelOptInfo *rel)
 void
 planner_init(void)
 {
-	DefineCustomBoolVariable(
-		"snowflake.enable_time_rewrite",
-		"Enables planning conditions on snowflake_time() as conditions on the ID.",
-		NULL, &enable_time_rewrite, true, PGC_USERSET, GUC_EXPLAIN, NULL, NULL,
-		NULL);
+	DefineCustomBoolVariable("snowflake.enable_time_rewrite",
+							 "Enables planning conditions on snowflake_time() as conditions on the ID.",
+							 NULL, &enable_time_rewrite, true, PGC_USERSET,
+							 GUC_EXPLAIN, NULL, NULL, NULL);
 
 	previous_hook = get_relation_info_hook;
 	get_relation_info_hook = on_relation_info;

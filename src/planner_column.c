@@ -79,8 +79,7 @@ branch_values(PlannerInfo *root, Index relid, AttrNumber attno)
 
 		if (link->parent_relid == relid &&
 			attno <= list_length(link->translated_vars))
-			values =
-				lappend(values, list_nth(link->translated_vars, attno - 1));
+			values = lappend(values, list_nth(link->translated_vars, attno - 1));
 	}
 	return values;
 }
@@ -185,8 +184,7 @@ key_expressions(Oid relation, bool is_index)
 
 /* Columns go by name, as a partition may number them differently. */
 static bool
-key_has_decoding(Oid relation, Oid table, const char *column,
-				 const Const *layout)
+key_has_decoding(Oid relation, Oid table, const char *column, const Const *layout)
 {
 	ListCell *cell;
 
@@ -254,8 +252,7 @@ table_has_key(Oid table, bool inherited, AttrNumber attno,
 		Oid member = table_of_key(lfirst_oid(cell));
 
 		if (list_member_oid(family, member) &&
-			key_has_decoding(lfirst_oid(cell), member, column,
-							 decoding->layout))
+			key_has_decoding(lfirst_oid(cell), member, column, decoding->layout))
 			return true;
 	}
 	return false;

@@ -126,10 +126,11 @@ make_internal_call(const char *name, Oid result_type, List *args)
 	foreach(cell, args)
 		types[foreach_current_index(cell)] = exprType(lfirst(cell));
 
-	function = GetSysCacheOid3(
-		PROCNAMEARGSNSP, Anum_pg_proc_oid, CStringGetDatum(name),
-		PointerGetDatum(buildoidvector(types, list_length(args))),
-		ObjectIdGetDatum(get_namespace_oid(INTERNAL_SCHEMA, false)));
+	function =
+		GetSysCacheOid3(PROCNAMEARGSNSP, Anum_pg_proc_oid, CStringGetDatum(name),
+						PointerGetDatum(buildoidvector(types, list_length(args))),
+						ObjectIdGetDatum(
+							get_namespace_oid(INTERNAL_SCHEMA, false)));
 	if (!OidIsValid(function))
 		elog(ERROR, "function %s.%s is missing", INTERNAL_SCHEMA, name);
 
@@ -146,10 +147,10 @@ make_bound(const Comparison *comparison, const char *function)
 	if (exprType((Node *) time) != TIMESTAMPTZOID)
 		time = make_internal_call("as_timestamptz", TIMESTAMPTZOID,
 								  list_make1(time));
-	return make_internal_call(
-		function, INT8OID,
-		list_make3(time, comparison->decoding.layout,
-				   makeBoolConst(comparison->inclusive, false)));
+	return make_internal_call(function, INT8OID,
+							  list_make3(time, comparison->decoding.layout,
+										 makeBoolConst(comparison->inclusive,
+													   false)));
 }
 
 static Expr *
@@ -167,16 +168,17 @@ compare_id(PlannerInfo *root, const Comparison *comparison, int16 strategy,
 	Oid op =
 		get_opfamily_member(INTEGER_BTREE_FAM_OID, INT8OID, INT8OID, strategy);
 
-	return (Expr *) eval_const_expressions(
-		root,
-		(Node *) make_opclause(op, BOOLOID, false, comparison->decoding.id,
-							   bound, InvalidOid, InvalidOid));
+	return (Expr *)
+		eval_const_expressions(root,
+							   (Node *) make_opclause(op, BOOLOID, false,
+													  comparison->decoding.id,
+													  bound, InvalidOid,
+													  InvalidOid));
 }
 
 /* Do these clauses between them bound the same decoding at both ends? */
 static bool
-bounded_at_both_ends(PlannerInfo *root, const Decoding *decoding,
-					 List *clauses)
+bounded_at_both_ends(PlannerInfo *root, const Decoding *decoding, List *clauses)
 {
 	bool from = false;
 	bool until = false;
@@ -269,9 +271,9 @@ rewrite_one(PlannerInfo *root, Expr *clause, List *siblings, Purpose purpose)
 
 	if (decoding_is_a_key(root, &comparison.decoding))
 		return NIL;
-	return make_range(
-		root, &comparison,
-		!bounded_at_both_ends(root, &comparison.decoding, siblings));
+	return make_range(root, &comparison,
+					  !bounded_at_both_ends(root, &comparison.decoding,
+											siblings));
 }
 
 static List *

@@ -48,13 +48,11 @@ open_copy(const char *name)
 		Relation relation;
 
 		if (get_rel_relkind(relid) != RELKIND_SEQUENCE)
-			ereport(
-				ERROR, errcode(ERRCODE_UNDEFINED_TABLE),
-				errmsg(
-					"sequence %s.%s, which holds the snowflake reservation, does not exist",
-					RECORD_SCHEMA, name),
-				errhint(
-					"If it was renamed, rename it back. If the extension was dropped, run: CREATE EXTENSION snowflake;"));
+			ereport(ERROR, errcode(ERRCODE_UNDEFINED_TABLE),
+					errmsg("sequence %s.%s, which holds the snowflake reservation, does not exist",
+						   RECORD_SCHEMA, name),
+					errhint(
+						"If it was renamed, rename it back. If the extension was dropped, run: CREATE EXTENSION snowflake;"));
 
 		relation = try_relation_open(relid, RECORD_LOCKMODE);
 		if (relation != NULL)
@@ -65,8 +63,9 @@ open_copy(const char *name)
 static Form_pg_sequence_data
 page_tuple(Page page)
 {
-	HeapTupleHeader header = (HeapTupleHeader) PageGetItem(
-		page, PageGetItemId(page, FirstOffsetNumber));
+	HeapTupleHeader header =
+		(HeapTupleHeader) PageGetItem(page,
+									  PageGetItemId(page, FirstOffsetNumber));
 
 	return (Form_pg_sequence_data) ((char *) header + header->t_hoff);
 }

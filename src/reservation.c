@@ -56,8 +56,7 @@ typedef struct Reservation
 static int64
 current_mark(void)
 {
-	return (int64) (MARK_FLAG |
-					(shared->nonce & (MARK_FLAG - 1) & ~MARK_RESETS) |
+	return (int64) (MARK_FLAG | (shared->nonce & (MARK_FLAG - 1) & ~MARK_RESETS) |
 					shared->resets);
 }
 
@@ -156,10 +155,9 @@ void
 reservation_require_primary(void)
 {
 	if (RecoveryInProgress())
-		ereport(
-			ERROR, errcode(ERRCODE_READ_ONLY_SQL_TRANSACTION),
-			errmsg("cannot issue or reserve snowflake IDs during recovery"),
-			errhint("Connect to the primary, or promote this standby."));
+		ereport(ERROR, errcode(ERRCODE_READ_ONLY_SQL_TRANSACTION),
+				errmsg("cannot issue or reserve snowflake IDs during recovery"),
+				errhint("Connect to the primary, or promote this standby."));
 }
 
 /*
@@ -273,7 +271,7 @@ reservation_status(void)
 	now = clock_now();
 	recorded_ms = last_ms_under(res.inherited_ms, &now);
 
-	return (ReservationStatus){
-		Max(last_ms, recorded_ms),
-		Max(res.current_ms, Max(res.inherited_ms, res.superseded_ms))};
+	return (ReservationStatus){Max(last_ms, recorded_ms),
+							   Max(res.current_ms,
+								   Max(res.inherited_ms, res.superseded_ms))};
 }

@@ -43,22 +43,24 @@ static char *hidden_setting;
 static void (*node_changed)(void);
 static bool loading;
 
-static const char *const setting_names[] = {
-	"snowflake.node_id",		 "snowflake.datacenter_id",
-	"snowflake.machine_id",		 "snowflake.node_map",
-	"snowflake.on_clock_behind", "snowflake.max_clock_jump",
-	"snowflake.counter_start"};
+static const char *const setting_names[] = {"snowflake.node_id",
+											"snowflake.datacenter_id",
+											"snowflake.machine_id",
+											"snowflake.node_map",
+											"snowflake.on_clock_behind",
+											"snowflake.max_clock_jump",
+											"snowflake.counter_start"};
 
-static const struct config_enum_entry behind_options[] = {
-	{"continue", BEHIND_CONTINUE, false},
-	{"wait", BEHIND_WAIT, false},
-	{"error", BEHIND_ERROR, false},
-	{NULL, 0, false}};
+static const struct config_enum_entry behind_options[] =
+	{{"continue", BEHIND_CONTINUE, false},
+	 {"wait", BEHIND_WAIT, false},
+	 {"error", BEHIND_ERROR, false},
+	 {NULL, 0, false}};
 
-static const struct config_enum_entry counter_options[] = {
-	{"zero", COUNTER_ZERO, false},
-	{"random", COUNTER_RANDOM, false},
-	{NULL, 0, false}};
+static const struct config_enum_entry counter_options[] =
+	{{"zero", COUNTER_ZERO, false},
+	 {"random", COUNTER_RANDOM, false},
+	 {NULL, 0, false}};
 
 static void
 assign_node(int value, void *extra)
@@ -100,42 +102,44 @@ assign_node_map(const char *value, void *extra)
 static void
 define_settings(void)
 {
-	DefineCustomIntVariable(
-		"snowflake.node_id", "Sets the node in this server's IDs.",
-		"No two servers may share a node. -1 means unset.", &settings.node_id,
-		-1, -1, INT_MAX, PGC_SIGHUP, 0, NULL, assign_node, NULL);
+	DefineCustomIntVariable("snowflake.node_id",
+							"Sets the node in this server's IDs.",
+							"No two servers may share a node. -1 means unset.",
+							&settings.node_id, -1, -1, INT_MAX, PGC_SIGHUP, 0,
+							NULL, assign_node, NULL);
 	DefineCustomIntVariable("snowflake.datacenter_id",
 							"Sets the upper five bits of the node.",
 							"-1 means unset.", &settings.datacenter_id, -1, -1,
 							31, PGC_SIGHUP, 0, NULL, assign_node, NULL);
-	DefineCustomIntVariable(
-		"snowflake.machine_id", "Sets the lower five bits of the node.",
-		"-1 means unset.", &settings.machine_id, -1, -1,
-		MACHINES_PER_DATACENTER - 1, PGC_SIGHUP, 0, NULL, assign_node, NULL);
-	DefineCustomStringVariable(
-		"snowflake.node_map", "Sets the node by host name and port.",
-		"For example, 'db1=1, db2:5433=2'.", &settings.node_map, "",
-		PGC_SIGHUP, 0, check_node_map, assign_node_map, NULL);
-	DefineCustomEnumVariable(
-		"snowflake.on_clock_behind",
-		"Sets what happens while the clock is behind the last ID.", NULL,
-		&settings.on_clock_behind, BEHIND_CONTINUE, behind_options, PGC_SIGHUP,
-		0, NULL, NULL, NULL);
-	DefineCustomIntVariable(
-		"snowflake.max_clock_jump",
-		"Sets the largest forward step of the clock that is believed.",
-		"0 turns the check off.", &settings.max_clock_jump,
-		DEFAULT_MAX_CLOCK_JUMP, 0, INT_MAX, PGC_SIGHUP, GUC_UNIT_S, NULL, NULL,
-		NULL);
+	DefineCustomIntVariable("snowflake.machine_id",
+							"Sets the lower five bits of the node.",
+							"-1 means unset.", &settings.machine_id, -1, -1,
+							MACHINES_PER_DATACENTER - 1, PGC_SIGHUP, 0, NULL,
+							assign_node, NULL);
+	DefineCustomStringVariable("snowflake.node_map",
+							   "Sets the node by host name and port.",
+							   "For example, 'db1=1, db2:5433=2'.",
+							   &settings.node_map, "", PGC_SIGHUP, 0,
+							   check_node_map, assign_node_map, NULL);
+	DefineCustomEnumVariable("snowflake.on_clock_behind",
+							 "Sets what happens while the clock is behind the last ID.",
+							 NULL, &settings.on_clock_behind, BEHIND_CONTINUE,
+							 behind_options, PGC_SIGHUP, 0, NULL, NULL, NULL);
+	DefineCustomIntVariable("snowflake.max_clock_jump",
+							"Sets the largest forward step of the clock that is believed.",
+							"0 turns the check off.", &settings.max_clock_jump,
+							DEFAULT_MAX_CLOCK_JUMP, 0, INT_MAX, PGC_SIGHUP,
+							GUC_UNIT_S, NULL, NULL, NULL);
 	DefineCustomEnumVariable("snowflake.counter_start",
 							 "Sets where each tick's counter starts.", NULL,
 							 &settings.counter_start, COUNTER_ZERO,
 							 counter_options, PGC_SIGHUP, 0, NULL, NULL, NULL);
-	DefineCustomStringVariable(
-		HIDDEN_SETTING, "Shows a setting that this connection has hidden.",
-		NULL, &hidden_setting, "", PGC_SIGHUP,
-		GUC_NO_SHOW_ALL | GUC_NOT_IN_SAMPLE | GUC_DISALLOW_IN_FILE, NULL, NULL,
-		NULL);
+	DefineCustomStringVariable(HIDDEN_SETTING,
+							   "Shows a setting that this connection has hidden.",
+							   NULL, &hidden_setting, "", PGC_SIGHUP,
+							   GUC_NO_SHOW_ALL | GUC_NOT_IN_SAMPLE |
+								   GUC_DISALLOW_IN_FILE,
+							   NULL, NULL, NULL);
 }
 
 /*
@@ -195,11 +199,10 @@ settings_are_the_servers(int elevel)
 	if (hidden_setting[0] == '\0')
 		return true;
 
-	ereport(
-		elevel, errcode(ERRCODE_CANT_CHANGE_RUNTIME_PARAM),
-		errmsg("this connection's options hide the server's value of %s",
-			   hidden_setting),
-		errhint(
-			"Remove it from PGOPTIONS, the connection string, and ALTER ROLE or ALTER DATABASE, then connect again."));
+	ereport(elevel, errcode(ERRCODE_CANT_CHANGE_RUNTIME_PARAM),
+			errmsg("this connection's options hide the server's value of %s",
+				   hidden_setting),
+			errhint(
+				"Remove it from PGOPTIONS, the connection string, and ALTER ROLE or ALTER DATABASE, then connect again."));
 	return false;
 }

@@ -44,12 +44,12 @@ sf_to_uuid(PG_FUNCTION_ARGS)
 
 	layout_require_id(layout, id);
 	if (!field_holds(UUID_TIME_BITS, layout_time_ms(layout, id)))
-		ereport(
-			ERROR, errcode(ERRCODE_DATETIME_VALUE_OUT_OF_RANGE),
-			errmsg("time %s of snowflake ID %lld does not fit a UUID",
-				   iso8601_format(layout_time_ms(layout, id)), (long long) id),
-			errhint(
-				"A version 7 UUID holds times from 1970 to 10889. Use snowflake_to_base32() instead."));
+		ereport(ERROR, errcode(ERRCODE_DATETIME_VALUE_OUT_OF_RANGE),
+				errmsg("time %s of snowflake ID %lld does not fit a UUID",
+					   iso8601_format(layout_time_ms(layout, id)),
+					   (long long) id),
+				errhint(
+					"A version 7 UUID holds times from 1970 to 10889. Use snowflake_to_base32() instead."));
 
 	make_uuid(layout, id, uuid);
 	PG_RETURN_UUID_P(uuid);
@@ -65,14 +65,14 @@ sf_from_uuid(PG_FUNCTION_ARGS)
 	int64 ticks;
 
 	memcpy(halves, uuid->data, UUID_LEN);
-	ticks = layout_ticks(layout,
-						 (int64) (pg_ntoh64(halves[0]) >> UUID_TIME_SHIFT));
+	ticks =
+		layout_ticks(layout, (int64) (pg_ntoh64(halves[0]) >> UUID_TIME_SHIFT));
 
 	if (field_holds(layout->time_bits, ticks))
 	{
-		int64 id = layout_pack(layout, ticks, 0, 0) |
-				   (int64) (pg_ntoh64(halves[1]) &
-							field_max(layout_low_bits(layout)));
+		int64 id =
+			layout_pack(layout, ticks, 0, 0) |
+			(int64) (pg_ntoh64(halves[1]) & field_max(layout_low_bits(layout)));
 		pg_uuid_t again;
 
 		make_uuid(layout, id, &again);
@@ -80,12 +80,11 @@ sf_from_uuid(PG_FUNCTION_ARGS)
 			PG_RETURN_INT64(id);
 	}
 
-	ereport(
-		ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
-		errmsg(
-			"UUID %s was not made from a snowflake ID of layout \"%s\"",
-			DatumGetCString(DirectFunctionCall1(uuid_out, PG_GETARG_DATUM(0))),
-			layout_format(layout)),
-		errhint(
-			"Only a result of snowflake_to_uuid() with the same layout converts back."));
+	ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+			errmsg("UUID %s was not made from a snowflake ID of layout \"%s\"",
+				   DatumGetCString(
+					   DirectFunctionCall1(uuid_out, PG_GETARG_DATUM(0))),
+				   layout_format(layout)),
+			errhint(
+				"Only a result of snowflake_to_uuid() with the same layout converts back."));
 }

@@ -3,8 +3,8 @@
  *		Which node to ask for.
  *
  * Only claimant_wrote() and claimant_resumes() bear on uniqueness.  A node
- *that is wrongly thought free, by a clock that is fast, is taken for a range
- *that starts where its holder's ends.
+ * that is wrongly thought free, by a clock that is fast, is taken for a range
+ * that starts where its holder's ends.
  */
 #include "postgres.h"
 
@@ -98,47 +98,37 @@ require_available(const Claimant *self, const Fleet *fleet, const Entry *best,
 	const char *until = timestamptz_to_str(ms_to_timestamp(claim->until_ms));
 
 	if (rank == RANK_HELD && self->wanted != NO_NODE)
-		ereport(
-			ERROR, errcode(ERRCODE_OBJECT_IN_USE),
-			errmsg("another server holds snowflake node %d", best->node),
-			errdetail(
-				"Node %d is held by %s:%d. It comes free at %s, unless that server extends its lease.",
-				best->node, claim->server.host, (int) claim->server.port,
-				until),
-			errhint(
-				"Shut that server down, or set snowflake.node_id to another node, or unset it to take any."));
+		ereport(ERROR, errcode(ERRCODE_OBJECT_IN_USE),
+				errmsg("another server holds snowflake node %d", best->node),
+				errdetail("Node %d is held by %s:%d. It comes free at %s, unless that server extends its lease.",
+						  best->node, claim->server.host,
+						  (int) claim->server.port, until),
+				errhint(
+					"Shut that server down, or set snowflake.node_id to another node, or unset it to take any."));
 	if (rank == RANK_HELD)
-		ereport(
-			ERROR, errcode(ERRCODE_CONFIGURATION_LIMIT_EXCEEDED),
-			errmsg("no snowflake node is free"),
-			errdetail(
-				"No node in snowflake_etcd.nodes is free. Node %d, held by %s:%d, comes free at %s, unless that server extends its lease.",
-				best->node, claim->server.host, (int) claim->server.port,
-				until),
-			errhint(
-				"Add to snowflake_etcd.nodes, or shut a server down. To see who holds what, run: etcdctl get --prefix %snodes/",
-				fleet->prefix));
+		ereport(ERROR, errcode(ERRCODE_CONFIGURATION_LIMIT_EXCEEDED),
+				errmsg("no snowflake node is free"),
+				errdetail("No node in snowflake_etcd.nodes is free. Node %d, held by %s:%d, comes free at %s, unless that server extends its lease.",
+						  best->node, claim->server.host,
+						  (int) claim->server.port, until),
+				errhint("Add to snowflake_etcd.nodes, or shut a server down. To see who holds what, run: etcdctl get --prefix %snodes/",
+						fleet->prefix));
 	if (rank == RANK_TOO_LATE)
-		ereport(
-			ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
-			errmsg("snowflake node %d is used up far ahead of the clock",
-				   best->node),
-			errdetail(
-				"Node %d is used up until %s, which is more than snowflake.max_clock_jump ahead of the clock.",
-				best->node, until),
-			errhint(
-				"Correct the clock, or use another node. If that time is a mistake, and no ID was kept from it, run: etcdctl del %snodes/%d",
-				fleet->prefix, best->node));
+		ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+				errmsg("snowflake node %d is used up far ahead of the clock",
+					   best->node),
+				errdetail("Node %d is used up until %s, which is more than snowflake.max_clock_jump ahead of the clock.",
+						  best->node, until),
+				errhint("Correct the clock, or use another node. If that time is a mistake, and no ID was kept from it, run: etcdctl del %snodes/%d",
+						fleet->prefix, best->node));
 	if (rank == RANK_UNREADABLE)
-		ereport(
-			ERROR, errcode(ERRCODE_DATA_CORRUPTED),
-			errmsg("snowflake node %d has an invalid value in etcd",
-				   best->node),
-			errdetail("The value of %snodes/%d in etcd is not a lease.",
-					  fleet->prefix, best->node),
-			errhint(
-				"Once no server has used the node for snowflake_etcd.horizon, run: etcdctl del %snodes/%d",
-				fleet->prefix, best->node));
+		ereport(ERROR, errcode(ERRCODE_DATA_CORRUPTED),
+				errmsg("snowflake node %d has an invalid value in etcd",
+					   best->node),
+				errdetail("The value of %snodes/%d in etcd is not a lease.",
+						  fleet->prefix, best->node),
+				errhint("Once no server has used the node for snowflake_etcd.horizon, run: etcdctl del %snodes/%d",
+						fleet->prefix, best->node));
 }
 
 /* The best node to be had, or an error that says why there is none. */

@@ -7,7 +7,7 @@
  *
  * Every write is conditional on the values that it was worked out from, so a
  * stale read can waste a write but do no harm.  Revisions would not serve:
- *they start again after a wipe.
+ * they start again after a wipe.
  *
  * The gateway ignores a field that it does not know.  Misspell "compare", and
  * the write is unconditional.
@@ -94,8 +94,7 @@ parse_claim(const char *text, Claim *claim)
 	claim->released = json_is_true(json_field(object, "released"));
 	return string_field(object, "host", &claim->server.host) &&
 		   number_field(object, "port", &claim->server.port) &&
-		   string_field(object, "data_directory",
-						&claim->server.data_directory) &&
+		   string_field(object, "data_directory", &claim->server.data_directory) &&
 		   number_field(object, "from", &claim->from_ms) &&
 		   number_field(object, "until", &claim->until_ms) &&
 		   number_field(object, "inherited", &claim->inherited_ms) &&
@@ -116,15 +115,15 @@ quote(const char *text)
 static char *
 format_claim(const Claim *claim)
 {
-	return psprintf(
-		"{\"host\":%s,\"port\":" INT64_FORMAT
-		",\"data_directory\":%s,\"from\":" INT64_FORMAT
-		",\"until\":" INT64_FORMAT ",\"inherited\":" INT64_FORMAT
-		",\"released\":%s,\"token\":%s,\"serial\":" INT64_FORMAT "}",
-		quote(claim->server.host), claim->server.port,
-		quote(claim->server.data_directory), claim->from_ms, claim->until_ms,
-		claim->inherited_ms, claim->released ? "true" : "false",
-		quote(claim->token), claim->serial);
+	return psprintf("{\"host\":%s,\"port\":" INT64_FORMAT
+					",\"data_directory\":%s,\"from\":" INT64_FORMAT
+					",\"until\":" INT64_FORMAT ",\"inherited\":" INT64_FORMAT
+					",\"released\":%s,\"token\":%s,\"serial\":" INT64_FORMAT "}",
+					quote(claim->server.host), claim->server.port,
+					quote(claim->server.data_directory), claim->from_ms,
+					claim->until_ms, claim->inherited_ms,
+					claim->released ? "true" : "false", quote(claim->token),
+					claim->serial);
 }
 
 /* The key or the value of a pair, in base64.  etcd omits an empty one. */
@@ -140,8 +139,7 @@ pair_part(JsonbValue *pair, const char *name)
 static List *
 pairs_found(JsonbValue *reply, int request)
 {
-	JsonbValue *response =
-		json_element(json_field(reply, "responses"), request);
+	JsonbValue *response = json_element(json_field(reply, "responses"), request);
 	JsonbValue *array =
 		json_field(json_field(response, "response_range"), "kvs");
 	JsonbValue *pair;
@@ -213,10 +211,10 @@ node_range(const char *prefix, int32 node)
 Fleet
 fleet_read(const char *prefix, int32 node)
 {
-	JsonbValue *reply = gateway_txn(
-		psprintf("{\"success\":[{\"request_range\":{\"key\":\"%s\"}},"
-				 "{\"request_range\":%s}]}",
-				 floor_key(prefix), node_range(prefix, node)));
+	JsonbValue *reply =
+		gateway_txn(psprintf("{\"success\":[{\"request_range\":{\"key\":\"%s\"}},"
+							 "{\"request_range\":%s}]}",
+							 floor_key(prefix), node_range(prefix, node)));
 	List *floors = pairs_found(reply, 0);
 	List *pairs = pairs_found(reply, 1);
 	Fleet fleet = {.prefix = prefix,
@@ -246,12 +244,10 @@ static char *
 unchanged(const char *key, const char *encoded)
 {
 	if (encoded == NULL)
-		return psprintf(
-			"{\"key\":\"%s\",\"result\":\"EQUAL\",\"target\":\"CREATE\",\"create_revision\":\"0\"}",
-			key);
-	return psprintf(
-		"{\"key\":\"%s\",\"result\":\"EQUAL\",\"target\":\"VALUE\",\"value\":%s}",
-		key, quote(encoded));
+		return psprintf("{\"key\":\"%s\",\"result\":\"EQUAL\",\"target\":\"CREATE\",\"create_revision\":\"0\"}",
+						key);
+	return psprintf("{\"key\":\"%s\",\"result\":\"EQUAL\",\"target\":\"VALUE\",\"value\":%s}",
+					key, quote(encoded));
 }
 
 /*
@@ -262,11 +258,11 @@ bool
 fleet_swap(const Fleet *fleet, const Entry *old, const Claim *claim)
 {
 	char *key = node_key(fleet->prefix, old->node);
-	JsonbValue *reply = gateway_txn(psprintf(
-		"{\"compare\":[%s,%s],"
-		"\"success\":[{\"request_put\":{\"key\":\"%s\",\"value\":\"%s\"}}]}",
-		unchanged(floor_key(fleet->prefix), fleet->floor_encoded),
-		unchanged(key, old->encoded), key, encode(format_claim(claim))));
+	JsonbValue *reply = gateway_txn(
+		psprintf("{\"compare\":[%s,%s],"
+				 "\"success\":[{\"request_put\":{\"key\":\"%s\",\"value\":\"%s\"}}]}",
+				 unchanged(floor_key(fleet->prefix), fleet->floor_encoded),
+				 unchanged(key, old->encoded), key, encode(format_claim(claim))));
 
 	return json_is_true(json_field(reply, "succeeded"));
 }

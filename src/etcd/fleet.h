@@ -67,8 +67,7 @@ typedef struct Fleet
 
 extern Fleet fleet_read(const char *prefix, int32 node);
 extern Entry fleet_entry(const Fleet *fleet, int32 node);
-extern bool fleet_swap(const Fleet *fleet, const Entry *old,
-					   const Claim *claim);
+extern bool fleet_swap(const Fleet *fleet, const Entry *old, const Claim *claim);
 
 #pragma GCC visibility pop
 

@@ -3,8 +3,8 @@
  *		Transactions through etcd's JSON gateway.
  *
  * Endpoints are tried in turn, from the last that answered.  A transaction
- *that fails here may have been applied, or may be applied later; one that
- *succeeds may have been sent more than once.  Callers must allow for both.
+ * that fails here may have been applied, or may be applied later; one that
+ * succeeds may have been sent more than once.  Callers must allow for both.
  */
 #include "postgres.h"
 
@@ -157,8 +157,7 @@ describe_failure(const char *endpoint, const HttpReply *http)
 	char *message;
 
 	if (http->status == 0)
-		return psprintf("Could not reach etcd at %s: %s.", endpoint,
-						http->body);
+		return psprintf("Could not reach etcd at %s: %s.", endpoint, http->body);
 	if (http->status == 200)
 		return psprintf("The reply from %s is not one of etcd's.", endpoint);
 
@@ -185,12 +184,11 @@ gateway_txn(const char *request)
 	bool timed_out = false;
 
 	if (endpoints == NIL)
-		ereport(
-			ERROR, errcode(ERRCODE_CONFIG_FILE_ERROR),
-			errmsg("no etcd to lease a snowflake node from"),
-			errdetail("snowflake_etcd.endpoints is not set."),
-			errhint(
-				"As a superuser, with your etcd's URL: ALTER SYSTEM SET snowflake_etcd.endpoints = 'http://etcd1:2379'; SELECT pg_reload_conf();"));
+		ereport(ERROR, errcode(ERRCODE_CONFIG_FILE_ERROR),
+				errmsg("no etcd to lease a snowflake node from"),
+				errdetail("snowflake_etcd.endpoints is not set."),
+				errhint(
+					"As a superuser, with your etcd's URL: ALTER SYSTEM SET snowflake_etcd.endpoints = 'http://etcd1:2379'; SELECT pg_reload_conf();"));
 
 	for (int i = 0; i < list_length(endpoints); i++)
 	{
@@ -215,15 +213,12 @@ gateway_txn(const char *request)
 	if (timed_out)
 		timeout_ms = Min(timeout_ms * 2, LAST_TIMEOUT_MS);
 	if (refused)
-		ereport(
-			ERROR, errcode(ERRCODE_INVALID_AUTHORIZATION_SPECIFICATION),
-			errmsg("etcd refused the request"), errdetail("%s", failure),
+		ereport(ERROR, errcode(ERRCODE_INVALID_AUTHORIZATION_SPECIFICATION),
+				errmsg("etcd refused the request"), errdetail("%s", failure),
+				errhint("Check snowflake_etcd.username, password_file and cert_file, and that the user may read and write the keys under %s.",
+						options.prefix));
+	ereport(ERROR, errcode(ERRCODE_CONNECTION_FAILURE),
+			errmsg("no endpoint of etcd is working"), errdetail("%s", failure),
 			errhint(
-				"Check snowflake_etcd.username, password_file and cert_file, and that the user may read and write the keys under %s.",
-				options.prefix));
-	ereport(
-		ERROR, errcode(ERRCODE_CONNECTION_FAILURE),
-		errmsg("no endpoint of etcd is working"), errdetail("%s", failure),
-		errhint(
-			"Check snowflake_etcd.endpoints, for https also ca_file, cert_file and key_file, and run: etcdctl endpoint health"));
+				"Check snowflake_etcd.endpoints, for https also ca_file, cert_file and key_file, and run: etcdctl endpoint health"));
 }

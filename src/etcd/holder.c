@@ -10,7 +10,7 @@
  * We remember nothing of what we wrote, since a write that seemed to fail may
  * have been applied.  Each step reads the key, knows it for ours by the token,
  * and swaps in a value that it has never had.  Once that is confirmed, no
- *write of ours that is still on its way can match.
+ * write of ours that is still on its way can match.
  *
  * A server that resumes its node keeps the range's start, and leaves it to the
  * reservation to avoid its earlier IDs.  The worker cannot read reservations,
@@ -152,13 +152,12 @@ require_clock(void)
 	LeaseClock clock;
 
 	if (!core->read_clock(&clock))
-		ereport(
-			ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
-			errmsg("clock has jumped forward"),
-			errdetail(
-				"The clock has jumped by more than snowflake.max_clock_jump."),
-			errhint(
-				"Correct the clock. If it is right, run as a superuser: SELECT snowflake_reset();"));
+		ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+				errmsg("clock has jumped forward"),
+				errdetail(
+					"The clock has jumped by more than snowflake.max_clock_jump."),
+				errhint(
+					"Correct the clock. If it is right, run as a superuser: SELECT snowflake_reset();"));
 	return clock;
 }
 
@@ -178,14 +177,12 @@ require_floor(const Fleet *fleet, const LeaseClock *clock)
 	else
 		return;
 
-	ereport(
-		ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
-		errmsg("the floor of snowflake leases %s", fault),
-		errdetail("The key %sfloor in etcd %s.", prefix, fault),
-		errhint(
-			"For a new fleet, run \"etcdctl put %sfloor 0\". If etcd has lost its data, run \"etcdctl put %sfloor " INT64_FORMAT
-			"\" instead, or with a later time if any server's reserved_until is later.",
-			prefix, prefix, safe_ms));
+	ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+			errmsg("the floor of snowflake leases %s", fault),
+			errdetail("The key %sfloor in etcd %s.", prefix, fault),
+			errhint("For a new fleet, run \"etcdctl put %sfloor 0\". If etcd has lost its data, run \"etcdctl put %sfloor " INT64_FORMAT
+					"\" instead, or with a later time if any server's reserved_until is later.",
+					prefix, prefix, safe_ms));
 }
 
 /* The key that we last wrote to does not bear our token. */
@@ -202,15 +199,13 @@ note_loss(const Fleet *fleet, const Entry *entry)
 		/* Resuming the node in our turn would only start a tug of war. */
 		self.has_twin |= claimant_resumes(&self, entry);
 		(void) core->close();
-		ereport(
-			WARNING,
-			errmsg("snowflake node %d was leased to two servers at once",
-				   entry->node),
-			errdetail(
-				"The other is %s:%d. The two may have issued the same IDs.",
-				claim->server.host, (int) claim->server.port),
-			errhint(
-				"Give each server its own host name, port or data directory, and raise the floor whenever etcd loses data."));
+		ereport(WARNING,
+				errmsg("snowflake node %d was leased to two servers at once",
+					   entry->node),
+				errdetail("The other is %s:%d. The two may have issued the same IDs.",
+						  claim->server.host, (int) claim->server.port),
+				errhint(
+					"Give each server its own host name, port or data directory, and raise the floor whenever etcd loses data."));
 	}
 	else if (granted.node != NO_NODE)
 		ereport(LOG, errmsg("snowflake: etcd no longer shows node %d as ours",

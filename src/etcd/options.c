@@ -133,13 +133,10 @@ check_endpoints(char **value, void **extra, GucSource source)
 		return true;
 
 	/* The usual message shows the value, which may hold a password. */
-	GUC_check_errmsg(
-		"invalid value for parameter \"snowflake_etcd.endpoints\"");
-	GUC_check_errdetail(
-		"It takes up to %d URLs of up to %d characters, with no user, password or path.",
-		MAX_ENDPOINTS, MAX_ENDPOINT_LENGTH);
-	GUC_check_errhint(
-		"Write it as in 'https://etcd1:2379, https://etcd2:2379'.");
+	GUC_check_errmsg("invalid value for parameter \"snowflake_etcd.endpoints\"");
+	GUC_check_errdetail("It takes up to %d URLs of up to %d characters, with no user, password or path.",
+						MAX_ENDPOINTS, MAX_ENDPOINT_LENGTH);
+	GUC_check_errhint("Write it as in 'https://etcd1:2379, https://etcd2:2379'.");
 	return reject();
 }
 
@@ -151,9 +148,8 @@ check_prefix(char **value, void **extra, GucSource source)
 		**value != '-' && consists_of(*value, ALPHANUMERICS "/._:-"))
 		return true;
 
-	GUC_check_errdetail(
-		"It takes 1 to %d letters, digits and characters from \"/._:-\", and cannot start with \"-\".",
-		MAX_PREFIX_LENGTH);
+	GUC_check_errdetail("It takes 1 to %d letters, digits and characters from \"/._:-\", and cannot start with \"-\".",
+						MAX_PREFIX_LENGTH);
 	GUC_check_errhint("Write it as in '/snowflake/'.");
 	return reject();
 }
@@ -166,9 +162,8 @@ check_nodes(char **value, void **extra, GucSource source)
 	if (parse_nodes(*value, &nodes))
 		return true;
 
-	GUC_check_errdetail(
-		"It takes numbers and ascending ranges, and 1 to %d nodes in all.",
-		MAX_NODES);
+	GUC_check_errdetail("It takes numbers and ascending ranges, and 1 to %d nodes in all.",
+						MAX_NODES);
 	GUC_check_errhint("Write it as in '0-15, 32, 64-127'.");
 	return reject();
 }
@@ -185,8 +180,7 @@ static void
 define_credential(const char *name, const char *description, char **variable)
 {
 	DefineCustomStringVariable(name, description, NULL, variable, "",
-							   PGC_SIGHUP, GUC_SUPERUSER_ONLY, NULL, NULL,
-							   NULL);
+							   PGC_SIGHUP, GUC_SUPERUSER_ONLY, NULL, NULL, NULL);
 }
 
 void
@@ -200,11 +194,12 @@ options_init(void)
 				  &options.prefix, "/snowflake/", check_prefix);
 	define_string("snowflake_etcd.nodes", "Sets the nodes that may be leased.",
 				  &options.nodes, "0-1023", check_nodes);
-	DefineCustomIntVariable(
-		"snowflake_etcd.horizon", "Sets how far ahead a lease reaches.",
-		"A server rides out an outage of etcd of 90% of this.",
-		&options.horizon, SECS_PER_HOUR, MIN_HORIZON, MAX_HORIZON, PGC_SIGHUP,
-		GUC_UNIT_S, NULL, NULL, NULL);
+	DefineCustomIntVariable("snowflake_etcd.horizon",
+							"Sets how far ahead a lease reaches.",
+							"A server rides out an outage of etcd of 90% of this.",
+							&options.horizon, SECS_PER_HOUR, MIN_HORIZON,
+							MAX_HORIZON, PGC_SIGHUP, GUC_UNIT_S, NULL, NULL,
+							NULL);
 
 	define_credential("snowflake_etcd.ca_file",
 					  "Sets the authorities that vouch for etcd.",
@@ -271,14 +266,13 @@ options_password(void)
 	errno = saved_errno;
 
 	if (length < 0 || pg_strip_crlf(password) > MAX_PASSWORD_LENGTH)
-		ereport(
-			ERROR, errcode(ERRCODE_CONFIG_FILE_ERROR),
-			errmsg("could not read the password for etcd"),
-			length < 0
-				? errdetail("Could not read snowflake_etcd.password_file: %m.")
-				: errdetail("The password for etcd is longer than %d bytes.",
-							MAX_PASSWORD_LENGTH),
-			errhint(
-				"Set snowflake_etcd.password_file to a file that the server can read, and that holds only the password."));
+		ereport(ERROR, errcode(ERRCODE_CONFIG_FILE_ERROR),
+				errmsg("could not read the password for etcd"),
+				length < 0
+					? errdetail("Could not read snowflake_etcd.password_file: %m.")
+					: errdetail("The password for etcd is longer than %d bytes.",
+								MAX_PASSWORD_LENGTH),
+				errhint(
+					"Set snowflake_etcd.password_file to a file that the server can read, and that holds only the password."));
 	return password;
 }

@@ -35,14 +35,13 @@ _PG_init(void)
 	const LeaseApi *(*get_api)(void);
 
 	if (!process_shared_preload_libraries_in_progress)
-		ereport(
-			ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
-			errmsg("snowflake_etcd must be loaded at server start"),
-			errhint(
-				"Add snowflake_etcd to shared_preload_libraries, and restart the server."));
+		ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+				errmsg("snowflake_etcd must be loaded at server start"),
+				errhint(
+					"Add snowflake_etcd to shared_preload_libraries, and restart the server."));
 
-	get_api = (const LeaseApi *(*) (void) ) load_external_function(
-		"$libdir/snowflake", "sf_lease_api", true, NULL);
+	get_api = (const LeaseApi *(*) (void) )
+		load_external_function("$libdir/snowflake", "sf_lease_api", true, NULL);
 	core = get_api();
 	core->require();
 

@@ -48,8 +48,7 @@ worker_register(void)
 	BackgroundWorker worker = {.bgw_name = "snowflake_etcd worker",
 							   .bgw_type = "snowflake_etcd worker",
 							   .bgw_flags = BGWORKER_SHMEM_ACCESS,
-							   .bgw_start_time =
-								   BgWorkerStart_RecoveryFinished,
+							   .bgw_start_time = BgWorkerStart_RecoveryFinished,
 							   .bgw_restart_time = 1,
 							   .bgw_library_name = "$libdir/snowflake_etcd",
 							   .bgw_function_name = "sf_etcd_worker_main"};
@@ -98,11 +97,10 @@ printable(const char *text)
 static void
 warn(const char *action, const ErrorData *error)
 {
-	ereport(
-		WARNING, errcode(error->sqlerrcode),
-		errmsg("could not %s a snowflake node: %s", action, error->message),
-		error->detail ? errdetail("%s", printable(error->detail)) : 0,
-		error->hint ? errhint("%s", error->hint) : 0);
+	ereport(WARNING, errcode(error->sqlerrcode),
+			errmsg("could not %s a snowflake node: %s", action, error->message),
+			error->detail ? errdetail("%s", printable(error->detail)) : 0,
+			error->hint ? errhint("%s", error->hint) : 0);
 }
 
 static void
@@ -159,8 +157,7 @@ renew_if_due(void)
 	int64 now_us = clock_steady_us();
 	ErrorData *error;
 
-	if (now_us < pause_until_us ||
-		(now_us < due_us && !holder_is_running_low()))
+	if (now_us < pause_until_us || (now_us < due_us && !holder_is_running_low()))
 		return;
 
 	due_us = 0;
@@ -208,8 +205,9 @@ void
 sf_etcd_worker_main(Datum argument)
 {
 	/* NOLINTNEXTLINE(bugprone-implicit-widening-of-multiplication-result) */
-	MemoryContext context = AllocSetContextCreate(
-		TopMemoryContext, "snowflake_etcd", ALLOCSET_DEFAULT_SIZES);
+	MemoryContext context =
+		AllocSetContextCreate(TopMemoryContext, "snowflake_etcd",
+							  ALLOCSET_DEFAULT_SIZES);
 
 	pqsignal(SIGHUP, SignalHandlerForConfigReload);
 	pqsignal(SIGTERM, SignalHandlerForShutdownRequest);

@@ -213,15 +213,13 @@ pq_endtypsend(StringInfo message)
  * The calendar
  */
 
-const int day_tab[2][13] = {
-	{31, 28, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31, 0},
-	{31, 29, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31, 0}};
+const int day_tab[2][13] = {{31, 28, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31, 0},
+							{31, 29, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31, 0}};
 
 int
 date2j(int year, int month, int day)
 {
-	struct tm date = {
-		.tm_year = year - 1900, .tm_mon = month - 1, .tm_mday = day};
+	struct tm date = {.tm_year = year - 1900, .tm_mon = month - 1, .tm_mday = day};
 
 	return (int) (timegm(&date) / SECS_PER_DAY) + UNIX_EPOCH_JDATE;
 }

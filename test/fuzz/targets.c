@@ -70,8 +70,7 @@ check_layout(Datum datum)
 	Datum again = call(sf_layout_in, call(sf_layout_out, datum, 0), 0);
 
 	expect(same_layout(datum, again));
-	expect(
-		receive_layout(VARDATA(binary), VARSIZE(binary) - VARHDRSZ, &again));
+	expect(receive_layout(VARDATA(binary), VARSIZE(binary) - VARHDRSZ, &again));
 	expect(same_layout(datum, again));
 
 	expect(IS_VALID_TIMESTAMP(ms_to_timestamp(layout_end_ms(layout))));
@@ -154,9 +153,9 @@ fuzz_epoch(const char *data, int size)
 	char *text = pnstrdup(data, size);
 	int64 ms;
 
-	check_time_reads_back(MIN_EPOCH_MS +
-						  (int64) (number_at(data, size, 0) %
-								   (MAX_EPOCH_MS - MIN_EPOCH_MS + 1)));
+	check_time_reads_back(
+		MIN_EPOCH_MS +
+		(int64) (number_at(data, size, 0) % (MAX_EPOCH_MS - MIN_EPOCH_MS + 1)));
 	if (!iso8601_parse(text, &ms))
 		return false;
 

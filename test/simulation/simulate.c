@@ -241,8 +241,7 @@ crash(void)
 
 	memset(world.backends, 0, sizeof(world.backends));
 	world.due = 0;
-	world.word =
-		word_full(Max(world.reserved_tick - 1, 0), world.counter_bits);
+	world.word = word_full(Max(world.reserved_tick - 1, 0), world.counter_bits);
 	note_disturbance();
 }
 
@@ -301,7 +300,6 @@ main(int argc, char **argv)
 	for (uint64 i = 0; i < histories; i++, seed++)
 		run_history();
 
-	printf("%llu histories, %lld IDs\n", (unsigned long long) histories,
-		   issued);
+	printf("%llu histories, %lld IDs\n", (unsigned long long) histories, issued);
 	return 0;
 }
