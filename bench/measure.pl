@@ -120,7 +120,7 @@ sub measure_cost
 	my $empty = median(@{ $values->{'empty row'} });
 
 	report('cost', 1, 'ns', $values, undef, 'empty row');
-	$_ -= $empty for map { @{ $values->{$_} } } pairkeys @candidates;
+	$values->{$_} = [ map { $_ - $empty } @{ $values->{$_} } ] for pairkeys @candidates;
 	report('cost', 1, 'ns net', $values, 'bigserial', pairkeys @candidates);
 	report('cost against the clock', 1, 'ns net', $values, 'clock_timestamp', qw(snowflake snowflake_nextvals));
 	report('cost against CACHE 1000', 1, 'ns net', $values, 'CACHE 1000', 'snowflake');
