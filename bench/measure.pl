@@ -170,8 +170,11 @@ sub measure_insert
 			my ($expression, $name) = @_;
 			my $type = $expression =~ /uuid/ ? 'uuid' : 'bigint';
 
+			# That scheme repeats an ID if a client is descheduled in mid-call.
+			my $conflict = $name eq 'PL/pgSQL' && $clients > 1 ? 'ON CONFLICT DO NOTHING' : q{};
+
 			sql("CREATE TABLE t (id $type PRIMARY KEY, n integer)", 'CHECKPOINT');
-			my $tps = per_second("INSERT INTO t SELECT $expression, g FROM (SELECT generate_series(1, $rows) AS g) AS s", $clients, '-t1');
+			my $tps = per_second("INSERT INTO t SELECT $expression, g FROM (SELECT generate_series(1, $rows) AS g) AS s $conflict", $clients, '-t1');
 			push @{ $index{$name} }, sql(q{SELECT pg_relation_size('t_pkey') / 1e6}, 'DROP TABLE t');
 			return $clients / $tps;
 		};
