@@ -7,7 +7,7 @@ use warnings;
 use List::Util qw(max);
 
 my @panels = (
-	[ cost => 'Cost of one ID, in nanoseconds', '%.0f' ],
+	[ cost => 'Cost of one ID while the counter has room, in nanoseconds', '%.0f' ],
 	[ insert => 'Inserting 1M rows with a primary key, in seconds', '%.2f' ]);
 my %labels = (
 	'snowflake' => 'snowflake_nextval()',
