@@ -37,6 +37,17 @@ SELECT is_empty('SELECT * FROM spelling WHERE typed::snowflake_layout::text <> c
 	'TimeZone and DateStyle change nothing');
 RESET datestyle;
 
+SELECT throws_ok(format($$SELECT 'epoch=%s'::snowflake_layout$$, epoch), '22P02', NULL, epoch)
+FROM unnest('{2026-01-011, 2026-01-01 00:00:00., 2026-01-01 00:00:60, 2026-01-01 00:00+01:60}'::text[]) AS epoch;
+
+SELECT current_setting('server_version_num')::int >= 160000 AS has_soft_errors \gset
+\if :has_soft_errors
+SELECT ok(pg_input_is_valid('js53', 'snowflake_layout') AND NOT pg_input_is_valid('js54', 'snowflake_layout')
+	AND NOT pg_input_is_valid('time=50', 'snowflake_layout'), 'input errors are soft');
+\else
+SELECT skip('soft errors need PostgreSQL 16');
+\endif
+
 SELECT ok('discord'::snowflake_layout = 'epoch=2015-01-01' AND NOT 'discord'::snowflake_layout = 'tsid', '=');
 SELECT ok('discord'::snowflake_layout <> 'tsid' AND NOT 'tsid'::snowflake_layout <> 'tsid', '<>');
 SELECT is(count(*), (SELECT count(DISTINCT clean) FROM spelling), 'layouts can be grouped')

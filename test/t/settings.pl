@@ -33,6 +33,7 @@ $server->sql(q{LOAD 'snowflake'; ALTER SYSTEM RESET snowflake.node_id});
 
 $server->configure('snowflake.datacenter_id' => 3);
 like($server->messages($next), qr/F0000: snowflake.machine_id is not set.*HINT/s, 'a datacenter needs a machine');
+is($server->sql('SELECT node FROM snowflake_status'), q{}, 'and alone shows as no node');
 $server->configure('snowflake.machine_id' => 4);
 is($server->sql($node), 100, 'together they give the node');
 $server->configure('snowflake.node_id' => 100);
@@ -64,6 +65,7 @@ like(
 for my $option (qw(node_id=9 node_map=x=9 on_clock_behind=continue max_clock_jump=0))
 {
 	local $ENV{PGOPTIONS} = "-c snowflake.$option";
+	is($server->sql('SELECT node FROM snowflake_status'), q{}, "PGOPTIONS $option: the status view shows no node");
 	for my $query ($next, "$force_parallel; $next", "$force_parallel; SELECT late_node()")
 	{
 		like(

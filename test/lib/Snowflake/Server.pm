@@ -86,6 +86,14 @@ sub restart
 	return $self->start;
 }
 
+# A process that is stopped at once writes no coverage counts.
+sub teardown_node
+{
+	my ($self, @arguments) = @_;
+	$self->stop('fast', fail_ok => 1) if ($ENV{COPT} // q{}) =~ /--coverage/;
+	return $self->SUPER::teardown_node(@arguments);
+}
+
 # The output of statements that must succeed.
 sub sql
 {
