@@ -64,6 +64,7 @@ need_postgres() {
 		need_packages make gcc libc6-dev
 		PG_CONFIG=$(command -v "${PG_CONFIG:-pg_config}") ||
 			die "Found no pg_config. Set PG_CONFIG to that of PostgreSQL 14 to 18."
+		PG_CONFIG=$(realpath -s "$PG_CONFIG")
 	else
 		version=$(distribution_postgres) ||
 			die "PostgreSQL is missing. Run this, then try again:" \
