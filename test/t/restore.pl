@@ -61,8 +61,8 @@ for my $name (qw(plain custom parallel unprivileged))
 
 # The target has issued earlier IDs, and has a connection open.  Its clock is
 # frozen, so only the steady clock can tell that a second has passed.
-$target->set_clock($target->sql(q{SELECT date_trunc('second', localtimestamp + interval '1 min')}));
 $target->sql('CREATE EXTENSION snowflake', database => new_database('earlier'));
+$target->set_clock($target->sql(q{SELECT date_trunc('second', localtimestamp + interval '1 min')}));
 my $open = $target->session('earlier');
 $open->query_safe('SELECT snowflake_nextval() FROM generate_series(1, 3)');
 restore('custom', 'earlier');
