@@ -88,8 +88,7 @@ close_reservation(Reservation *res)
 	record_close(&res->record, &shared->lock);
 }
 
-/* Also needed when another backend did the writing: it may not have flushed.
- */
+/* Needed even if another backend wrote it: that one may not have flushed. */
 static void
 close_and_flush(Reservation *res)
 {

@@ -111,8 +111,7 @@ state_last_ms(void)
 	return last_ms;
 }
 
-/* Use up every tick that begins before floor_ms.  The caller holds the lock.
- */
+/* Use up the ticks that begin before floor_ms.  The caller holds the lock. */
 void
 state_skip_to(int64 floor_ms)
 {

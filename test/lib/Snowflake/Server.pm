@@ -94,6 +94,22 @@ sub teardown_node
 	return $self->SUPER::teardown_node(@arguments);
 }
 
+# A psql that cannot connect may exit before it is sent its input, which kills
+# the caller.  It has run nothing then, so ask again for its message.
+sub psql
+{
+	my ($self, @arguments) = @_;
+	my $wants_list = wantarray;
+
+	for (1 .. 100)
+	{
+		my @result = eval { $wants_list ? $self->SUPER::psql(@arguments) : scalar $self->SUPER::psql(@arguments) };
+		return $wants_list ? @result : $result[0] if @result;
+		croak $@ if $@ !~ /Broken pipe/;
+	}
+	croak $@;
+}
+
 # The output of statements that must succeed.
 sub sql
 {
