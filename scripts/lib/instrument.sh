@@ -2,7 +2,7 @@
 # Sanitizers and line coverage for a sandbox's build. Set COPT before the build.
 
 # shellcheck disable=SC2034 # used by scripts/test
-SANITIZE_FLAGS="-g -fsanitize=address,undefined -fno-sanitize-recover=all"
+SANITIZE_FLAGS="-g -fsanitize=address,undefined -fno-sanitize-recover=all -Wp,-U_FORTIFY_SOURCE"
 # shellcheck disable=SC2034
 COVERAGE_FLAGS="-O0 --coverage"
 
