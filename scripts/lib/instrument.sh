@@ -18,7 +18,6 @@ preload_sanitizer() {
 export LD_PRELOAD="$(gcc -print-file-name=libasan.so):$server.first.so\${LD_PRELOAD:+:\$LD_PRELOAD}"
 # An allocator that reads the clock would deadlock with libfaketime.
 export ASAN_OPTIONS=detect_leaks=0:allocator_release_to_os_interval_ms=-1:log_path=$SANDBOX/sanitizer
-export UBSAN_OPTIONS=log_path=$SANDBOX/sanitizer
 exec "$server.real" "\$@"
 EOF
 	chmod +x "$server"
@@ -26,7 +25,14 @@ EOF
 
 # Tests crash servers on purpose, so a finding might not fail one.
 sanitizers_found_nothing() {
-	! grep -s '' "$SANDBOX"/sanitizer.*
+	local findings
+	# Undefined behaviour is reported in the server's own log.
+	findings=$(
+		cat "$SANDBOX"/sanitizer.* 2>/dev/null
+		grep -rs --include='*.log' ': runtime error: ' "$SANDBOX/server.log" "$SANDBOX/src/tmp_check/log"
+	)
+	[ -z "$findings" ] || echo "$findings"
+	[ -z "$findings" ]
 }
 
 # Prints each line of C that never ran, then the share that did.

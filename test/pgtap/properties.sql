@@ -19,12 +19,15 @@ CREATE TABLE layouts AS
 	UNION ALL
 	SELECT name::snowflake_layout FROM snowflake_presets;
 
--- Times are built from text, as interval multiplication is inexact.
+-- In two parts, as multiplying an interval by a large number is inexact.
+CREATE FUNCTION span(ms bigint) RETURNS interval LANGUAGE sql
+	RETURN make_interval(hours => (ms / 3600000)::int) + ms % 3600000 * interval '1 ms';
+
 CREATE TABLE samples AS
 	SELECT *, snowflake_make(time + tick * below(10) / 10, node, counter, layout) AS id,
 		time + (below(5) - 2) * CASE below(2) WHEN 0 THEN tick ELSE '1 us' END AS probe
 	FROM (SELECT layout, tick, max_id, last_time,
-			first_time + (field(time_bits) * (extract(epoch FROM tick) * 1000)::bigint || ' ms')::interval AS time,
+			first_time + span(field(time_bits) * (extract(epoch FROM tick) * 1000)::bigint) AS time,
 			field(node_bits)::int AS node, field(counter_bits)::int AS counter
 		FROM layouts, snowflake_layout_info(layout), generate_series(1, 40)) AS parts;
 
