@@ -11,8 +11,7 @@ my $server = Snowflake::Server->create('main', node => undef);
 my $port = $server->port;
 my $other_port = $port + 1;
 my $node = 'SELECT snowflake_node(snowflake_nextval())';
-my $force_parallel =
-  $server->pg_version >= 16 ? 'SET debug_parallel_query = on' : 'SET force_parallel_mode = on';
+my $force_parallel = 'SET ' . $server->force_parallel_setting . ' = on';
 my $ambiguous = qr/F0000: server "\S+" matches more than one entry/;
 my $absent = qr/F0000: server "\S+" is not in snowflake.node_map/;
 

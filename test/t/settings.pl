@@ -16,8 +16,7 @@ CREATE ROLE app LOGIN;
 CREATE FUNCTION late_node() RETURNS integer LANGUAGE plpgsql PARALLEL SAFE
 	AS 'BEGIN RETURN snowflake_node(snowflake_nextval()); END';
 SQL
-my $force_parallel =
-  $server->pg_version >= 16 ? 'SET debug_parallel_query = on' : 'SET force_parallel_mode = on';
+my $force_parallel = 'SET ' . $server->force_parallel_setting . ' = on';
 
 my $error = $server->messages($next);
 like($error, qr/55000: this server has no snowflake node/, 'no node is an error');

@@ -73,7 +73,7 @@ SELECT count(*) = 2, currval('calls') - 1000 FROM events, (VALUES (1), (2)) v (n
 WHERE "My IDs".snowflake_time(id) <= (SELECT counted() WHERE n > 0);
 SQL
 
-my $parallel = $server->pg_version >= 16 ? 'debug_parallel_query' : 'force_parallel_mode';
+my $parallel = $server->force_parallel_setting;
 like($server->sql("SET $parallel = on; EXPLAIN $count"), qr/Gather.*$by_id/s, 'the plan is parallel safe');
 is($server->sql("SET $parallel = on; $count"), 24, 'and runs in a worker');
 

@@ -136,6 +136,13 @@ sub id
 	return $self->sql("SELECT snowflake_nextval($arguments)", %options);
 }
 
+# The setting that sends a query to a parallel worker, which 16 renamed.
+sub force_parallel_setting
+{
+	my ($self) = @_;
+	return $self->pg_version >= 16 ? 'debug_parallel_query' : 'force_parallel_mode';
+}
+
 # A connection that stays open: see PostgreSQL::Test::BackgroundPsql.
 sub session
 {
