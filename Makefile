@@ -1,6 +1,7 @@
 EXTENSION = snowflake
 MODULE_big = snowflake
-OBJS = $(patsubst %.c,%.o,$(sort $(wildcard src/*.c)))
+OBJS = $(patsubst %.c,%.o,$(sort $(wildcard src/*.c src/*/*.c)))
+PG_CPPFLAGS = -Isrc
 PGFILEDESC = "snowflake - unique, time-ordered 64-bit IDs"
 
 # The install script is the files of sql/0.1.0 in order.  Later versions are
@@ -18,7 +19,7 @@ PG_CONFIG ?= pg_config
 PGXS := $(shell $(PG_CONFIG) --pgxs)
 include $(PGXS)
 
-$(OBJS): $(wildcard src/*.h)
+$(OBJS): $(wildcard src/*/*.h)
 
 snowflake--0.1.0.sql: $(sort $(wildcard sql/0.1.0/*.sql))
 	cat $^ > $@
@@ -42,7 +43,7 @@ install-etcd: all-etcd
 
 .PHONY: all-etcd install-etcd clean-etcd uninstall-etcd
 all-etcd install-etcd clean-etcd uninstall-etcd:
-	$(MAKE) -f src/etcd/Makefile $(@:-etcd=)
+	$(MAKE) -f src/lease/etcd/Makefile $(@:-etcd=)
 
 # The PGXN archive and the Debian packages, both written to dist/.
 .PHONY: dist deb

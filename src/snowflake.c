@@ -8,9 +8,9 @@
  */
 #include "postgres.h"
 
-#include "compat.h"
-#include "generator.h"
-#include "planner.h"
+#include "base/compat.h"
+#include "generator/generator.h"
+#include "planner/planner.h"
 
 PG_MODULE_MAGIC;
 

@@ -16,7 +16,7 @@
 #include "utils/datetime.h"
 
 #include "backend.h"
-#include "compat.h"
+#include "base/compat.h"
 
 /* The sanitizers check the arguments of the C library's own. */
 #undef fprintf

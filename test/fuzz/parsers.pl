@@ -57,7 +57,8 @@ my @build = (
 	'-fsanitize=fuzzer,address,undefined', '-fno-sanitize-recover=all', '-Wl,--gc-sections,-z,start-stop-gc',
 	'-isystem', pg_config('--includedir-server'),
 	'-o', $fuzzer, glob('test/fuzz/*.c'),
-	(map { "src/$_.c" } qw(layout layout_text layout_type unixtime encoding uuid node_map)),
+	(map { "src/layout/$_.c" } qw(layout parse type encoding uuid)),
+	qw(src/base/unixtime.c src/node/node_map.c),
 	'-L', pg_config('--pkglibdir'), '-L', pg_config('--libdir'), '-lpgport');
 my $errors;
 run(\@build, '>&', \$errors) or die "could not build the fuzzer: $errors";

@@ -14,9 +14,9 @@
 #include "utils/uuid.h"
 
 #include "backend.h"
-#include "compat.h"
-#include "layout.h"
-#include "node_map.h"
+#include "base/compat.h"
+#include "layout/layout.h"
+#include "node/node_map.h"
 
 #define BINARY_LAYOUT_LENGTH 14
 

@@ -13,7 +13,7 @@
  */
 #include "postgres_fe.h"
 
-#include "step.h"
+#include "generator/step.h"
 
 #undef printf /* needs no libpgport */
 

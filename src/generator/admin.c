@@ -1,0 +1,183 @@
+/*
+ * admin.c
+ *		The SQL functions that watch and steer the generator.
+ *
+ * None of this is transactional: a rollback undoes nothing.
+ */
+#include "postgres.h"
+
+#include "access/heapam.h"
+#include "access/tableam.h"
+#include "access/xact.h"
+#include "catalog/pg_database.h"
+#include "miscadmin.h"
+#include "utils/builtins.h"
+
+#include "base/result.h"
+#include "generator/generator.h"
+#include "generator/reservation.h"
+#include "generator/state.h"
+
+PG_FUNCTION_INFO_V1(sf_install);
+PG_FUNCTION_INFO_V1(sf_advance);
+PG_FUNCTION_INFO_V1(sf_reset);
+PG_FUNCTION_INFO_V1(sf_status);
+
+static void
+require_superuser(const char *function)
+{
+	if (!superuser())
+		ereport(ERROR, errcode(ERRCODE_INSUFFICIENT_PRIVILEGE),
+				errmsg("must be superuser to call %s()", function),
+				errhint(
+					"It affects every database on the server. Ask a superuser to run it."));
+}
+
+static void
+on_transaction_end(XactEvent event, void *arg)
+{
+	if (event == XACT_EVENT_ABORT || event == XACT_EVENT_PREPARE)
+		generator_close_window();
+}
+
+static void
+on_subtransaction_end(SubXactEvent event, SubTransactionId own,
+					  SubTransactionId parent, void *arg)
+{
+	if (event == SUBXACT_EVENT_ABORT_SUB)
+		generator_close_window();
+}
+
+/*
+ * Make a new record cover what the server has issued so far.  A rollback would
+ * take that record away, and must take any window that rests on it too.
+ */
+Datum
+sf_install(PG_FUNCTION_ARGS)
+{
+	static bool watching = false;
+
+	require_superuser("install");
+	if (!watching)
+	{
+		RegisterXactCallback(on_transaction_end, NULL);
+		RegisterSubXactCallback(on_subtransaction_end, NULL);
+		watching = true;
+	}
+	reservation_advance(0);
+	PG_RETURN_VOID();
+}
+
+Datum
+sf_advance(PG_FUNCTION_ARGS)
+{
+	int64 id = PG_GETARG_INT64(0);
+	const Layout *layout = PG_GETARG_LAYOUT(1);
+
+	require_superuser("snowflake_advance");
+	layout_require_id(layout, id);
+	reservation_advance(layout_time_ms(layout, id) + 1);
+	PG_RETURN_VOID();
+}
+
+/* The other databases that allow connections, as a list; perhaps empty. */
+static char *
+other_databases(void)
+{
+	Relation catalog = table_open(DatabaseRelationId, AccessShareLock);
+	TableScanDesc scan = table_beginscan_catalog(catalog, 0, NULL);
+	StringInfoData names;
+	HeapTuple tuple;
+
+	initStringInfo(&names);
+	while ((tuple = heap_getnext(scan, ForwardScanDirection)) != NULL)
+	{
+		Form_pg_database database = (Form_pg_database) GETSTRUCT(tuple);
+
+		if (database->datallowconn && database->oid != MyDatabaseId)
+			appendStringInfo(&names, "%s%s", names.len ? ", " : "",
+							 quote_identifier(NameStr(database->datname)));
+	}
+	table_endscan(scan);
+	table_close(catalog, AccessShareLock);
+	return names.data;
+}
+
+Datum
+sf_reset(PG_FUNCTION_ARGS)
+{
+	char *others;
+	int64 lead_ms;
+
+	require_superuser("snowflake_reset");
+	others = other_databases();
+	lead_ms = reservation_reset();
+
+	if (lead_ms == 0)
+		ereport(NOTICE, errmsg("snowflake IDs had no lead over the clock"));
+	else
+		ereport(WARNING,
+				errmsg("forgot a lead of %.3f seconds over the clock",
+					   ms_to_seconds(lead_ms)),
+				errdetail(
+					"Snowflake IDs that were issued in that lead may be issued again when the clock reaches them."),
+				others[0]
+					? errhint("Another database's reservation can bring the lead back. Repeat the call in each of these that has the extension: %s.",
+							  others)
+					: 0);
+	PG_RETURN_VOID();
+}
+
+/* The columns of snowflake_status. */
+enum
+{
+	STATUS_NODE,
+	STATUS_NODE_SOURCE,
+	STATUS_LAST_TIME,
+	STATUS_LEAD,
+	STATUS_RESERVED_UNTIL,
+	STATUS_LAYOUT_ENDS,
+	STATUS_COUNTER_WAITS,
+	STATUS_CLOCK_SETBACKS,
+	STATUS_COLUMNS
+};
+
+/* Must work when generating does not: that is when it is needed. */
+Datum
+sf_status(PG_FUNCTION_ARGS)
+{
+	ReservationStatus status = reservation_status();
+	int64 lead_ms = status.last_ms - clock_wall_ms();
+	NodeChoice choice;
+	Datum values[STATUS_COLUMNS] = {0};
+	bool nulls[STATUS_COLUMNS] = {false};
+
+	if (lease_required)
+	{
+		Lease lease;
+
+		lease_read(&lease);
+		choice = (NodeChoice){lease.node, "etcd"};
+		status.until_ms = lease.until_ms;
+	}
+	else
+		(void) node_from_settings(&choice, DEBUG1);
+
+	values[STATUS_NODE] = Int32GetDatum(choice.node);
+	nulls[STATUS_NODE] = choice.node == NO_NODE;
+	if (choice.source != NULL)
+		values[STATUS_NODE_SOURCE] = CStringGetTextDatum(choice.source);
+	nulls[STATUS_NODE_SOURCE] = choice.source == NULL;
+	values[STATUS_LAST_TIME] = time_datum(status.last_ms);
+	nulls[STATUS_LAST_TIME] = status.last_ms == 0;
+	values[STATUS_LEAD] = interval_datum(Max(0, lead_ms));
+	values[STATUS_RESERVED_UNTIL] = time_datum(status.until_ms);
+	nulls[STATUS_RESERVED_UNTIL] = status.until_ms == 0;
+	values[STATUS_LAYOUT_ENDS] = time_datum(layout_end_ms(&presets[0].layout));
+	values[STATUS_COUNTER_WAITS] =
+		UInt64GetDatum(pg_atomic_read_u64(&shared->counter_waits));
+	values[STATUS_CLOCK_SETBACKS] =
+		UInt64GetDatum(pg_atomic_read_u64(&shared->clock_setbacks));
+
+	return row_datum(fcinfo, values, nulls, STATUS_COLUMNS);
+}

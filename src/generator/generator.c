@@ -1,0 +1,317 @@
+/*
+ * generator.c
+ *		Taking IDs from the shared words: every case.
+ *
+ * This is the loop around step_decide().  Whatever can refuse a tick runs
+ * before the swap, so a refused call leaves no trace in the words.
+ */
+#include "postgres.h"
+
+#include "miscadmin.h"
+
+#include "generator/clock_watch.h"
+#include "generator/generator.h"
+#include "generator/reservation.h"
+
+/* A connection sees a restored record within this time. */
+#define WINDOW_US (RESERVATION_MS * US_PER_MS)
+
+/* How soon a call that waits for the clock notices that it was corrected. */
+#define CLOCK_POLL_US (50 * US_PER_MS)
+
+Window window = {.node = NO_NODE};
+
+/* One call. */
+typedef struct Call
+{
+	const Layout *layout;
+	int32 node; /* or SERVER_NODE */
+	StepRequest request;
+	Slot *slot;
+	int64 tick_length_ms;
+
+	/* This attempt's readings, in the order taken. */
+	uint32 generation;
+	uint64 word;
+	Instant now;
+
+	/* The full tick that we last waited on, and for how long. */
+	int64 full_tick;
+	int64 full_since_us;
+	int64 waited_us;
+} Call;
+
+void
+generator_close_window(void)
+{
+	window = (Window){.node = NO_NODE};
+}
+
+static int64
+last_tick(const Call *call)
+{
+	return word_tick(call->word, call->layout->counter_bits);
+}
+
+/* A layout can outlast its word, but only with a very wide counter. */
+static int64
+end_ms(const Call *call)
+{
+	int64 last = Min(word_max_tick(call->layout->counter_bits),
+					 tick_at(call->layout->tick, END_TIMESTAMP_MS));
+
+	return Min(layout_end_ms(call->layout), last * call->tick_length_ms);
+}
+
+static void
+require_clock_in_layout(const Call *call)
+{
+	const Layout *layout = call->layout;
+	int64 now_ms = call->now.wall_ms;
+
+	if (now_ms < Max(layout->epoch_ms, 0))
+		ereport(ERROR, errcode(ERRCODE_DATETIME_VALUE_OUT_OF_RANGE),
+				errmsg("clock is before the epoch of snowflake layout \"%s\"",
+					   layout_format(layout)),
+				errdetail("The clock reads %s, and the epoch is %s.",
+						  iso8601_format(now_ms),
+						  iso8601_format(layout->epoch_ms)),
+				errhint(
+					"Correct the clock, or use a layout whose epoch has passed."));
+
+	if (now_ms >= end_ms(call))
+		ereport(ERROR, errcode(ERRCODE_DATETIME_VALUE_OUT_OF_RANGE),
+				errmsg("clock is past the end of snowflake layout \"%s\"",
+					   layout_format(layout)),
+				errdetail("The clock reads %s, and the layout's time ran out at %s.",
+						  iso8601_format(now_ms), iso8601_format(end_ms(call))),
+				errhint(
+					"Correct the clock, or use a layout with a later epoch or more time bits."));
+}
+
+static void
+require_word_in_layout(const Call *call)
+{
+	int64 next_tick = last_tick(call) + step_is_full(call->word, &call->request);
+
+	if (next_tick * call->tick_length_ms >= end_ms(call))
+		ereport(ERROR, errcode(ERRCODE_DATETIME_VALUE_OUT_OF_RANGE),
+				errmsg("IDs have run ahead to the end of snowflake layout \"%s\"",
+					   layout_format(call->layout)),
+				errdetail("The clock reads %s, and the layout ends at %s.",
+						  iso8601_format(call->now.wall_ms),
+						  iso8601_format(end_ms(call))),
+				errhint(
+					"If the lead in snowflake_status is a mistake, run as a superuser: SELECT snowflake_reset();"));
+}
+
+static void
+refuse_behind(const Call *call)
+{
+	int64 last_ms = last_tick(call) * call->tick_length_ms;
+
+	clock_note_behind(&call->now, last_ms);
+	ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+			last_ms > call->now.wall_ms
+				? errmsg("clock is %.3f seconds behind the last snowflake ID",
+						 ms_to_seconds(last_ms - call->now.wall_ms))
+				: errmsg("clock has stopped, and the snowflake counter is full"),
+			errdetail("The clock reads %s, and the last ID's time is %s.",
+					  iso8601_format(call->now.wall_ms), iso8601_format(last_ms)),
+			errhint(
+				"Correct the clock, or set snowflake.on_clock_behind to continue."));
+}
+
+/* How long until the clock, running true, is past the word's tick. */
+static int64
+until_next_tick_us(const Call *call)
+{
+	int64 next_ms = (last_tick(call) + 1) * call->tick_length_ms;
+
+	/* Capped first, as a lead in microseconds can overflow. */
+	next_ms = Min(next_ms, call->now.wall_ms + MS_PER_DAY);
+	return next_ms * US_PER_MS - call->now.wall_us;
+}
+
+static void
+wait_for_tick(Call *call)
+{
+	if (call->full_tick != last_tick(call))
+	{
+		call->full_tick = last_tick(call);
+		call->full_since_us = call->now.steady_us;
+		pg_atomic_fetch_add_u64(&shared->counter_waits, 1);
+	}
+	call->waited_us =
+		clock_sleep_until(call->now.steady_us + until_next_tick_us(call)) -
+		call->full_since_us;
+}
+
+/* Two ticks, so that no rounding can make a healthy clock look stalled. */
+static bool
+clock_is_stalled(const Call *call)
+{
+	return call->full_tick == last_tick(call) &&
+		   call->waited_us > 2 * call->tick_length_ms * US_PER_MS;
+}
+
+static void
+wait_for_clock(const Call *call)
+{
+	int64 wait_us = until_next_tick_us(call);
+
+	clock_note_behind(&call->now, last_tick(call) * call->tick_length_ms);
+	clock_sleep_until(call->now.steady_us +
+					  Max(US_PER_MS, Min(wait_us, CLOCK_POLL_US)));
+}
+
+/* Claim the right to open a tick ahead of the clock, or wait for it. */
+static bool
+claim_paced_tick(const Call *call)
+{
+	uint64 due_us = pg_atomic_read_u64(&call->slot->due_us);
+
+	if (call->now.steady_us < (int64) due_us)
+	{
+		pg_atomic_fetch_add_u64(&shared->counter_waits, 1);
+		clock_sleep_until((int64) due_us);
+		return false;
+	}
+	return pg_atomic_compare_exchange_u64(&call->slot->due_us, &due_us,
+										  step_pace((int64) due_us,
+													call->now.steady_us,
+													call->tick_length_ms *
+														US_PER_MS));
+}
+
+static bool
+window_covers(const Call *call, int64 tick_ms)
+{
+	return window.generation == call->generation && tick_ms < window.until_ms &&
+		   call->now.steady_us < window.expires_us &&
+		   (call->node != SERVER_NODE || window.node != NO_NODE);
+}
+
+/* Get a window that covers a tick.  Returns false to start again. */
+static bool
+open_window(const Call *call, int64 tick_ms)
+{
+	int32 node = NO_NODE;
+	int64 leased_ms = PG_INT64_MAX;
+	int64 reserved_ms;
+
+	generator_close_window();
+	reservation_require_primary();
+	(void) settings_are_the_servers(ERROR);
+
+	if (call->node == SERVER_NODE)
+	{
+		if (!lease_required)
+			node = node_require();
+		else if (!lease_cover(tick_ms, &node, &leased_ms))
+			return false;
+	}
+	if (!reservation_cover(call->generation, &call->now, tick_ms, &reserved_ms))
+		return false;
+
+	window.generation = call->generation;
+	window.node = node;
+	window.until_ms = Min(reserved_ms, leased_ms);
+	window.expires_us = call->now.steady_us + WINDOW_US;
+	return true;
+}
+
+/* Let generator_take() serve the calls that follow, while the window lasts. */
+static void
+allow_usual_case(const Instant *now)
+{
+	int64 left_ms = (window.expires_us - now->steady_us) / US_PER_MS;
+	int64 until_ms = Min(window.until_ms, now->wall_ms + left_ms);
+
+	/* It does not check that the tick fits the word, so stop short of that. */
+	until_ms = Min(until_ms, word_max_tick(MAX_COUNTER_BITS));
+
+	window.usual_from_ms = now->wall_ms;
+	window.usual_span_ms = Max(0, until_ms - now->wall_ms);
+}
+
+/* Try to swap in a run that the rule has chosen. */
+static bool
+issue(Call *call, StepRun run, bool paced, IdRun *ids)
+{
+	const Layout *layout = call->layout;
+	int64 tick_ms =
+		word_tick(run.first, layout->counter_bits) * call->tick_length_ms;
+	int32 node;
+
+	if (!window_covers(call, tick_ms) && !open_window(call, tick_ms))
+		return false;
+
+	node = call->node == SERVER_NODE ? window.node : call->node;
+	layout_require_node(layout, node);
+
+	if (paced && !claim_paced_tick(call))
+		return false;
+	if (!pg_atomic_compare_exchange_u64(&call->slot->word, &call->word,
+										run.last) ||
+		call->generation != state_generation())
+		return false;
+
+	window.usual_span_ms = 0;
+	if (clock_note_issued(&call->now, tick_ms))
+		allow_usual_case(&call->now);
+
+	*ids = pack_run(layout, layout_ticks(layout, tick_ms), node, run);
+	return true;
+}
+
+IdRun
+generator_take_carefully(const Layout *layout, int32 node, uint64 count)
+{
+	Call call = {.layout = layout,
+				 .node = node,
+				 .request = step_request(layout, count),
+				 .tick_length_ms = tick_length_ms(layout->tick),
+				 .full_tick = -1};
+
+	state_attach();
+	call.slot = state_slot(layout);
+
+	for (;;)
+	{
+		StepAction action;
+		StepRun run;
+		IdRun ids;
+
+		CHECK_FOR_INTERRUPTS();
+
+		call.generation = state_generation();
+		pg_read_barrier();
+		call.word = pg_atomic_read_u64(&call.slot->word);
+		call.now = clock_now();
+
+		require_clock_in_layout(&call);
+		clock_refuse_jump(&call.now);
+		require_word_in_layout(&call);
+
+		action = step_decide(call.word, tick_at(layout->tick, call.now.wall_ms),
+							 clock_is_stalled(&call), settings.on_clock_behind,
+							 &call.request, &run);
+		switch (action)
+		{
+			case STEP_ISSUE:
+			case STEP_ISSUE_PACED:
+				if (issue(&call, run, action == STEP_ISSUE_PACED, &ids))
+					return ids;
+				break;
+			case STEP_WAIT_FOR_TICK:
+				wait_for_tick(&call);
+				break;
+			case STEP_WAIT_FOR_CLOCK:
+				wait_for_clock(&call);
+				break;
+			case STEP_REFUSE:
+				refuse_behind(&call);
+		}
+	}
+}

@@ -1,0 +1,196 @@
+/*
+ * lease.c
+ *		A node that is held for a range of ID time.
+ *
+ * The range is enforced on ticks, not on the clock.  Its start is enforced by
+ * making the words skip to it, and its end by ending each window there.
+ */
+#include "postgres.h"
+
+#include "generator/clock_watch.h"
+#include "generator/state.h"
+#include "node/settings.h"
+
+/* How long a call waits for a lease, and how often it looks. */
+#define LEASE_WAIT_US (2 * USECS_PER_SEC)
+#define LEASE_POLL_US (10 * US_PER_MS)
+
+/* Set in the postmaster, and inherited. */
+bool lease_required = false;
+
+static Lease *
+lock_lease(LWLockMode mode)
+{
+	state_attach();
+	LWLockAcquire(&shared->lock, mode);
+	return &shared->lease;
+}
+
+void
+lease_read(Lease *lease)
+{
+	*lease = *lock_lease(LW_SHARED);
+	LWLockRelease(&shared->lock);
+}
+
+static bool
+covers(const Lease *lease, int32 wanted, int64 tick_ms)
+{
+	return lease->node != NO_NODE && tick_ms < lease->until_ms &&
+		   (wanted == NO_NODE || wanted == lease->node);
+}
+
+/*
+ * Get the node and the end of the lease that covers the tick beginning at
+ * tick_ms.  Returns false after a wait, when the caller must start again.
+ */
+bool
+lease_cover(int64 tick_ms, int32 *node, int64 *until_ms)
+{
+	int64 deadline_us = clock_steady_us() + LEASE_WAIT_US;
+	NodeChoice wanted;
+	Lease lease;
+
+	(void) node_from_settings(&wanted, ERROR);
+	lease_read(&lease);
+	if (covers(&lease, wanted.node, tick_ms))
+	{
+		*node = lease.node;
+		*until_ms = lease.until_ms;
+		return true;
+	}
+
+	while (clock_sleep_until(clock_steady_us() + LEASE_POLL_US) < deadline_us)
+	{
+		lease_read(&lease);
+		if (covers(&lease, wanted.node, tick_ms))
+			return false;
+	}
+
+	ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+			lease.node == NO_NODE || tick_ms < lease.until_ms
+				? errmsg("this server holds no lease on a snowflake node")
+				: errmsg("this server's lease on snowflake node %d ended at %s",
+						 lease.node, iso8601_format(lease.until_ms)),
+			lease.detail[0] ? errdetail("%s", lease.detail) : 0,
+			errhint("%s",
+					lease.hint[0]
+						? lease.hint
+						: "Try again. If it persists, see the server log, and check that max_worker_processes leaves room for the worker that gets leases."));
+}
+
+static void
+api_require(void)
+{
+	lease_required = true;
+}
+
+static bool
+api_wanted_node(int32 *node)
+{
+	NodeChoice choice;
+	bool valid = node_from_settings(&choice, DEBUG1);
+
+	*node = choice.node;
+	return valid;
+}
+
+static bool
+api_read_clock(LeaseClock *clock)
+{
+	Instant now = clock_now();
+
+	state_attach();
+	clock->wall_ms = now.wall_ms;
+	clock->id_ms = Max(now.wall_ms, state_last_ms());
+	clock->limit_ms = settings.max_clock_jump > 0
+						  ? clock->id_ms + settings.max_clock_jump * MS_PER_SEC
+						  : END_TIMESTAMP_MS;
+	return !clock_has_jumped(&now);
+}
+
+/*
+ * Revoke all windows, and return a time before which every tick that they will
+ * ever yield begins.  The caller holds the lock.
+ */
+static int64
+stop_issuing(void)
+{
+	state_revoke_windows();
+	return state_last_ms() + 1;
+}
+
+static void
+api_open(int32 node, int64 from_ms, int64 until_ms)
+{
+	Lease *lease = lock_lease(LW_EXCLUSIVE);
+	Instant now = clock_now();
+	int64 issued_ms = stop_issuing();
+
+	/*
+	 * Use up the last tick too, so that IDs ascend even if this node is lower
+	 * than the last.  A backend that has already chosen an earlier tick waits
+	 * for the lock to get a window, and then fails to swap the word.
+	 */
+	state_skip_to(Max(from_ms, issued_ms));
+	clock_expect(&now, from_ms);
+	*lease = (Lease){.node = node, .from_ms = from_ms, .until_ms = until_ms};
+	LWLockRelease(&shared->lock);
+}
+
+static void
+api_extend(int64 until_ms)
+{
+	Lease *lease = lock_lease(LW_EXCLUSIVE);
+
+	lease->until_ms = Max(lease->until_ms, until_ms);
+	LWLockRelease(&shared->lock);
+}
+
+static int64
+api_shorten(int64 until_ms)
+{
+	Lease *lease = lock_lease(LW_EXCLUSIVE);
+	int64 issued_ms = stop_issuing();
+
+	lease->until_ms = Min(lease->until_ms, until_ms);
+	LWLockRelease(&shared->lock);
+	return issued_ms;
+}
+
+static int64
+api_close(void)
+{
+	Lease *lease = lock_lease(LW_EXCLUSIVE);
+	int64 issued_ms = stop_issuing();
+
+	*lease = (Lease){.node = NO_NODE};
+	LWLockRelease(&shared->lock);
+	return issued_ms;
+}
+
+static void
+api_explain(const char *detail, const char *hint)
+{
+	Lease *lease = lock_lease(LW_EXCLUSIVE);
+
+	strlcpy(lease->detail, detail, sizeof(lease->detail));
+	strlcpy(lease->hint, hint, sizeof(lease->hint));
+	LWLockRelease(&shared->lock);
+}
+
+const LeaseApi *
+sf_lease_api(void)
+{
+	static const LeaseApi api = {.require = api_require,
+								 .wanted_node = api_wanted_node,
+								 .read_clock = api_read_clock,
+								 .read = lease_read,
+								 .open = api_open,
+								 .extend = api_extend,
+								 .shorten = api_shorten,
+								 .close = api_close,
+								 .explain = api_explain};
+
+	return &api;
+}

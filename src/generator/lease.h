@@ -1,0 +1,70 @@
+/*
+ * lease.h
+ *		A node that is held for a range of ID time.
+ *
+ * The core knows nothing of where leases come from.  A provider, which is a
+ * library of its own, gets them and hands them over through LeaseApi.
+ */
+#ifndef SNOWFLAKE_LEASE_H
+#define SNOWFLAKE_LEASE_H
+
+#include "node/node.h"
+
+#define LEASE_MESSAGE_SIZE 512
+
+/* The holder may issue ticks that begin in [from_ms, until_ms). */
+typedef struct Lease
+{
+	int32 node; /* or NO_NODE */
+	int64 from_ms;
+	int64 until_ms;
+
+	/* For the error that a call raises when it is not covered. */
+	char detail[LEASE_MESSAGE_SIZE];
+	char hint[LEASE_MESSAGE_SIZE];
+} Lease;
+
+typedef struct LeaseClock
+{
+	int64 wall_ms;
+	int64 id_ms;	/* the time of the next ID: wall_ms, plus any lead */
+	int64 limit_ms; /* a range that starts later than this is not believed */
+} LeaseClock;
+
+/* One process alone may call the functions that change the lease. */
+typedef struct LeaseApi
+{
+	/* From _PG_init() while preloading: from now on, no lease means no ID. */
+	void (*require)(void);
+
+	/* The node to claim, or NO_NODE for any; false if the settings are bad. */
+	bool (*wanted_node)(int32 *node);
+
+	/* False while the generator refuses the clock, which has jumped. */
+	bool (*read_clock)(LeaseClock *clock);
+
+	void (*read)(Lease *lease);
+	void (*open)(int32 node, int64 from_ms, int64 until_ms);
+	void (*extend)(int64 until_ms);
+
+	/* These return a time before which every issued tick begins. */
+	int64 (*shorten)(int64 until_ms);
+	int64 (*close)(void);
+
+	/* Say why there is no lease, or why it is not being extended. */
+	void (*explain)(const char *detail, const char *hint);
+} LeaseApi;
+
+/* A provider finds this with load_external_function(). */
+extern PGDLLEXPORT const LeaseApi *sf_lease_api(void);
+
+#pragma GCC visibility push(hidden)
+
+extern bool lease_required;
+
+extern void lease_read(Lease *lease);
+extern bool lease_cover(int64 tick_ms, int32 *node, int64 *until_ms);
+
+#pragma GCC visibility pop
+
+#endif /* SNOWFLAKE_LEASE_H */

@@ -1,0 +1,101 @@
+/*
+ * state.h
+ *		What all backends share.
+ *
+ * Issuing an ID takes no lock: it swaps one word, then reads "generation".  A
+ * backend issues only within a window that it was granted (see generator.h),
+ * and discards the ID if the generation has changed since.  So whoever calls
+ * state_revoke_windows() and then state_last_ms() has seen every ID that any
+ * earlier window will ever yield.
+ *
+ * "lock" serializes all that grants or revokes windows, or moves words other
+ * than by issuing.  It is taken before the record's buffer locks, and is never
+ * held across a sleep or a WAL flush.
+ */
+#ifndef SNOWFLAKE_STATE_H
+#define SNOWFLAKE_STATE_H
+
+#include "port/atomics.h"
+#include "storage/lwlock.h"
+
+#include "generator/lease.h"
+#include "layout/layout.h"
+
+/*
+ * Layouts with the same tick length and counter width share a slot, so no
+ * change of epoch or node can repeat a (tick, counter) pair.
+ */
+typedef union Slot
+{
+	struct
+	{
+		pg_atomic_uint64 word;	 /* see step.h */
+		pg_atomic_uint64 due_us; /* see step_pace() */
+	};
+	char padding[PG_CACHE_LINE_SIZE];
+} Slot;
+
+typedef struct SharedState
+{
+	Slot slots[NUM_TICK_LENGTHS][MAX_COUNTER_BITS + 1];
+
+	/* Read for every ID, so kept away from what is often written. */
+	union
+	{
+		pg_atomic_uint32 generation;
+		char padding[PG_CACHE_LINE_SIZE];
+	};
+
+	LWLock lock;
+
+	/* reservation.c; protected by the lock */
+	uint64 nonce; /* random, and new at every start */
+	uint16 resets;
+	pg_atomic_uint32 flush_ms; /* how long the last write took; no lock */
+
+	/* lease.c; protected by the lock */
+	Lease lease;
+
+	/* node.c */
+	pg_atomic_uint32 mapped_node;
+	pg_atomic_flag promotion_logged;
+
+	/* clock_watch.c */
+	pg_atomic_uint64 clock_offset_ms;
+	pg_atomic_uint64 episode;
+	pg_atomic_flag jump_logged;
+
+	/* snowflake_status */
+	pg_atomic_uint64 counter_waits;
+	pg_atomic_uint64 clock_setbacks;
+} SharedState;
+
+/* Without preloading, this must fit the server's spare 100 kB with ease. */
+StaticAssertDecl(sizeof(SharedState) < 16000, "shared state has grown");
+
+#pragma GCC visibility push(hidden)
+
+extern SharedState *shared; /* NULL until state_attach() */
+
+extern void state_init(void);
+extern void state_attach(void);
+extern void state_revoke_windows(void);
+extern int64 state_last_ms(void);
+extern void state_skip_to(int64 floor_ms);
+extern void state_forget_lead(int64 floor_ms);
+
+#pragma GCC visibility pop
+
+static inline Slot *
+state_slot(const Layout *layout)
+{
+	return &shared->slots[layout->tick][layout->counter_bits];
+}
+
+static inline uint32
+state_generation(void)
+{
+	return pg_atomic_read_u32(&shared->generation);
+}
+
+#endif /* SNOWFLAKE_STATE_H */

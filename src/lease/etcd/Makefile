@@ -1,0 +1,17 @@
+# Run by the top Makefile, from its directory: PGXS builds one library at a time.
+MODULE_big = snowflake_etcd
+OBJS = $(patsubst %.c,%.o,$(sort $(wildcard src/lease/etcd/*.c)))
+PGFILEDESC = "snowflake_etcd - snowflake nodes leased from etcd"
+
+CURL_LIBS ?= -lcurl
+override PG_CPPFLAGS += -Isrc $(CURL_CFLAGS)
+SHLIB_LINK = $(CURL_LIBS)
+
+# No JIT bitcode: there are no SQL functions to inline.
+override with_llvm = no
+
+PG_CONFIG ?= pg_config
+PGXS := $(shell $(PG_CONFIG) --pgxs)
+include $(PGXS)
+
+$(OBJS): $(wildcard src/*/*.h src/lease/etcd/*.h)

@@ -1,0 +1,26 @@
+/*
+ * holder.h
+ *		Holding a node: the rules that keep ranges apart.
+ */
+#ifndef SNOWFLAKE_ETCD_HOLDER_H
+#define SNOWFLAKE_ETCD_HOLDER_H
+
+#include "generator/lease.h"
+
+/* A lease is renewed this many times in a horizon. */
+#define RENEWALS_PER_HORIZON 10
+
+#pragma GCC visibility push(hidden)
+
+extern const LeaseApi *core;
+
+extern void holder_init(void);
+extern bool holder_read_settings(void);
+extern bool holder_is_running_low(void);
+extern bool holder_renew(void);
+extern void holder_hand_over(void);
+extern void holder_release(void);
+
+#pragma GCC visibility pop
+
+#endif /* SNOWFLAKE_ETCD_HOLDER_H */

@@ -1,0 +1,77 @@
+/*
+ * json.c
+ *		Reading JSON that may have any shape.
+ *
+ * Each function takes NULL, and returns NULL for what is missing or of another
+ * type, so that a caller can follow a path and check once, at its end.
+ */
+#include "postgres.h"
+
+#include "utils/fmgrprotos.h"
+
+#include "lease/etcd/json.h"
+
+JsonbValue *
+json_read(const char *text)
+{
+	MemoryContext context = CurrentMemoryContext;
+	JsonbValue *volatile value = palloc(sizeof(JsonbValue));
+
+	/* jsonb_in() holds nothing but memory, so it needs no subtransaction. */
+	PG_TRY();
+	{
+		Datum jsonb = DirectFunctionCall1(jsonb_in, CStringGetDatum(text));
+
+		JsonbToJsonbValue(DatumGetJsonbP(jsonb), value);
+	}
+	PG_CATCH();
+	{
+		MemoryContextSwitchTo(context);
+		FlushErrorState();
+		value = NULL;
+	}
+	PG_END_TRY();
+	return value;
+}
+
+JsonbValue *
+json_field(JsonbValue *object, const char *name)
+{
+	if (object == NULL || object->type != jbvBinary ||
+		!JsonContainerIsObject(object->val.binary.data))
+		return NULL;
+	return getKeyJsonValueFromContainer(object->val.binary.data, name,
+										(int) strlen(name), NULL);
+}
+
+JsonbValue *
+json_element(JsonbValue *array, int index)
+{
+	if (array == NULL || array->type != jbvBinary ||
+		!JsonContainerIsArray(array->val.binary.data))
+		return NULL;
+	return getIthJsonbValueFromContainer(array->val.binary.data, index);
+}
+
+char *
+json_string(JsonbValue *value)
+{
+	if (value == NULL || value->type != jbvString)
+		return NULL;
+	return pnstrdup(value->val.string.val, value->val.string.len);
+}
+
+/* A number, in decimal. */
+char *
+json_number(JsonbValue *value)
+{
+	if (value == NULL || value->type != jbvNumeric)
+		return NULL;
+	return numeric_normalize(value->val.numeric);
+}
+
+bool
+json_is_true(JsonbValue *value)
+{
+	return value != NULL && value->type == jbvBool && value->val.boolean;
+}

@@ -1,0 +1,238 @@
+/*
+ * worker.c
+ *		The background worker that keeps this server's lease.
+ *
+ * It starts when recovery ends, so a standby holds no node.  It connects to no
+ * database.  Whatever goes wrong below is raised as an error and caught here,
+ * to be logged, and kept for the calls that find themselves without a lease.
+ */
+#include "postgres.h"
+
+#include "miscadmin.h"
+#include "postmaster/bgworker.h"
+#include "postmaster/interrupt.h"
+#include "storage/ipc.h"
+#include "storage/latch.h"
+#include "storage/lwlock.h"
+#include "utils/guc.h"
+#include "utils/memutils.h"
+#include "utils/wait_event.h"
+
+#include "base/clock.h"
+#include "lease/etcd/gateway.h"
+#include "lease/etcd/holder.h"
+#include "lease/etcd/options.h"
+#include "lease/etcd/worker.h"
+
+/* How often we look at the time of IDs, which can leap without notice. */
+#define POLL_MS 200
+
+/* The pause after a failure, and after losing a race to another server. */
+#define RETRY_MS 1000
+#define RACE_MS 20
+
+/* A failure that persists is logged this often. */
+#define REPEAT_LOG_US (60 * USECS_PER_SEC)
+
+/* Steady times: renew at the first, and on no account before the second. */
+static int64 due_us;
+static int64 pause_until_us;
+
+/* The last failure logged, or empty if all is well. */
+static char logged_message[LEASE_MESSAGE_SIZE];
+static int64 log_again_us;
+
+void
+worker_register(void)
+{
+	BackgroundWorker worker = {.bgw_name = "snowflake_etcd worker",
+							   .bgw_type = "snowflake_etcd worker",
+							   .bgw_flags = BGWORKER_SHMEM_ACCESS,
+							   .bgw_start_time = BgWorkerStart_RecoveryFinished,
+							   .bgw_restart_time = 1,
+							   .bgw_library_name = "$libdir/snowflake_etcd",
+							   .bgw_function_name = "sf_etcd_worker_main"};
+
+	RegisterBackgroundWorker(&worker);
+}
+
+/* Run a step, and return the error that it raised, or NULL. */
+static ErrorData *
+attempt(void (*step)(void))
+{
+	MemoryContext context = CurrentMemoryContext;
+	ErrorData *volatile error = NULL;
+
+	PG_TRY();
+	{
+		step();
+	}
+	PG_CATCH();
+	{
+		HOLD_INTERRUPTS();
+		LWLockReleaseAll();
+		MemoryContextSwitchTo(context);
+		error = CopyErrorData();
+		FlushErrorState();
+		RESUME_INTERRUPTS();
+	}
+	PG_END_TRY();
+	return error;
+}
+
+/* Text from the network is in no known encoding, and goes to any client. */
+static char *
+printable(const char *text)
+{
+	char *copy = pstrdup(text != NULL ? text : "");
+
+	for (char *c = copy; *c != '\0'; c++)
+	{
+		if (*c < ' ' || *c > '~')
+			*c = '?';
+	}
+	return copy;
+}
+
+static void
+warn(const char *action, const ErrorData *error)
+{
+	ereport(WARNING, errcode(error->sqlerrcode),
+			errmsg("could not %s a snowflake node: %s", action, error->message),
+			error->detail ? errdetail("%s", printable(error->detail)) : 0,
+			error->hint ? errhint("%s", error->hint) : 0);
+}
+
+static void
+report_failure(const ErrorData *error)
+{
+	int64 now_us = clock_steady_us();
+
+	core->explain(printable(error->detail ? error->detail : error->message),
+				  printable(error->hint));
+
+	if (strcmp(error->message, logged_message) == 0 && now_us < log_again_us)
+		return;
+	warn("lease", error);
+	strlcpy(logged_message, error->message, sizeof(logged_message));
+	log_again_us = now_us + REPEAT_LOG_US;
+}
+
+static void
+report_success(void)
+{
+	core->explain("", "");
+	if (logged_message[0] != '\0')
+		ereport(LOG, errmsg("snowflake: leasing from etcd works again"));
+	logged_message[0] = '\0';
+}
+
+static int64
+in_ms(int64 ms)
+{
+	return clock_steady_us() + ms * US_PER_MS;
+}
+
+static int64
+renewal_interval_ms(void)
+{
+	return options_horizon_ms() / RENEWALS_PER_HORIZON;
+}
+
+static void
+renew(void)
+{
+	if (holder_renew())
+	{
+		report_success();
+		due_us = in_ms(renewal_interval_ms());
+	}
+	else
+		pause_until_us = in_ms(RACE_MS);
+}
+
+static void
+renew_if_due(void)
+{
+	int64 now_us = clock_steady_us();
+	ErrorData *error;
+
+	if (now_us < pause_until_us || (now_us < due_us && !holder_is_running_low()))
+		return;
+
+	due_us = 0;
+	error = attempt(renew);
+	if (error != NULL && !ShutdownRequestPending)
+	{
+		report_failure(error);
+		pause_until_us = in_ms(Min(RETRY_MS, renewal_interval_ms()));
+	}
+}
+
+static void
+release(void)
+{
+	ErrorData *error = attempt(holder_release);
+
+	if (error != NULL)
+		warn("release", error);
+}
+
+static void
+apply_settings(void)
+{
+	gateway_forget_token();
+	if (!holder_read_settings())
+		release();
+
+	/* Whoever reloaded is waiting to see whether that helped. */
+	due_us = pause_until_us = log_again_us = 0;
+}
+
+static void
+sleep_until_needed(void)
+{
+	int64 wake_us = Max(due_us, pause_until_us);
+	int64 sleep_ms = (wake_us - clock_steady_us()) / US_PER_MS + 1;
+
+	(void) WaitLatch(MyLatch, WL_LATCH_SET | WL_TIMEOUT | WL_EXIT_ON_PM_DEATH,
+					 Max(0, Min(sleep_ms, POLL_MS)), PG_WAIT_EXTENSION);
+	ResetLatch(MyLatch);
+	CHECK_FOR_INTERRUPTS();
+}
+
+void
+sf_etcd_worker_main(Datum argument)
+{
+	/* NOLINTNEXTLINE(bugprone-implicit-widening-of-multiplication-result) */
+	MemoryContext context =
+		AllocSetContextCreate(TopMemoryContext, "snowflake_etcd",
+							  ALLOCSET_DEFAULT_SIZES);
+
+	pqsignal(SIGHUP, SignalHandlerForConfigReload);
+	pqsignal(SIGTERM, SignalHandlerForShutdownRequest);
+	BackgroundWorkerUnblockSignals();
+
+	MemoryContextSwitchTo(context);
+	holder_init();
+	apply_settings();
+
+	while (!ShutdownRequestPending)
+	{
+		if (ConfigReloadPending)
+		{
+			ConfigReloadPending = false;
+			ProcessConfigFile(PGC_SIGHUP);
+			apply_settings();
+		}
+		renew_if_due();
+		holder_hand_over();
+
+		MemoryContextReset(context);
+		sleep_until_needed();
+	}
+	release();
+
+	/* Not 0, so that we are started again unless the server is stopping. */
+	proc_exit(1);
+}

@@ -1,0 +1,177 @@
+/*
+ * node.c
+ *		Which node this server's settings say it is.
+ *
+ * There are three ways to write it.  Any number may be used if they agree.
+ * There is no default: a guess would be the same on every server.
+ */
+#include "postgres.h"
+
+#include <unistd.h>
+
+#include "access/timeline.h"
+#include "postmaster/postmaster.h"
+
+#include "base/compat.h"
+#include "generator/state.h"
+#include "node/node.h"
+#include "node/node_map.h"
+#include "node/settings.h"
+
+/* Add one source's opinion to the choice. */
+static bool
+offer(NodeChoice *choice, int32 node, const char *source, int elevel)
+{
+	if (choice->node == NO_NODE)
+		*choice = (NodeChoice){node, source};
+	if (choice->node == node)
+		return true;
+
+	ereport(elevel, errcode(ERRCODE_CONFIG_FILE_ERROR),
+			errmsg("snowflake settings disagree about this server's node"),
+			errdetail("By %s it is %d, and by %s it is %d.", choice->source,
+					  choice->node, source, node),
+			errhint(
+				"Keep one of them: ALTER SYSTEM RESET the other or remove it from postgresql.conf, then SELECT pg_reload_conf();"));
+	return false;
+}
+
+static bool
+offer_datacenter(NodeChoice *choice, int elevel)
+{
+	int datacenter = settings.datacenter_id;
+	int machine = settings.machine_id;
+
+	if (datacenter < 0 && machine < 0)
+		return true;
+	if (datacenter >= 0 && machine >= 0)
+		return offer(choice, datacenter * MACHINES_PER_DATACENTER + machine,
+					 "datacenter_id+machine_id", elevel);
+
+	ereport(elevel, errcode(ERRCODE_CONFIG_FILE_ERROR),
+			errmsg("snowflake.%s is not set, but snowflake.%s is",
+				   machine < 0 ? "machine_id" : "datacenter_id",
+				   machine < 0 ? "datacenter_id" : "machine_id"),
+			errhint("Set both or neither, then SELECT pg_reload_conf();"));
+	return false;
+}
+
+/*
+ * Without preloading the postmaster cannot check a new map, and hands a bad
+ * one to each new connection.  Let the node that the last good map gave stand
+ * there too.  A good map under which nobody looked up the node leaves no
+ * trace.
+ */
+static bool
+offer_previous_map(NodeChoice *choice, int elevel)
+{
+	int32 node = (int32) pg_atomic_read_u32(&shared->mapped_node);
+
+	return node == NO_NODE || offer(choice, node, "node_map", elevel);
+}
+
+static bool
+offer_map(NodeChoice *choice, int elevel)
+{
+	char host[256] = "";
+	int32 node = NO_NODE;
+	NodeMapResult result;
+
+	if (settings.node_map_is_bad)
+		return offer_previous_map(choice, elevel);
+
+	if (gethostname(host, sizeof(host) - 1) != 0)
+		elog(ERROR, "could not get host name: %m");
+	result = node_map_find(settings.node_map, host, PostPortNumber, &node);
+	pg_atomic_write_u32(&shared->mapped_node,
+						result == NODE_MAP_FOUND ? node : NO_NODE);
+
+	if (result == NODE_MAP_FOUND)
+		return offer(choice, node, "node_map", elevel);
+	if (node_map_is_empty(settings.node_map))
+		return true;
+
+	if (result == NODE_MAP_ABSENT)
+		ereport(elevel, errcode(ERRCODE_CONFIG_FILE_ERROR),
+				errmsg("server \"%s:%d\" is not in snowflake.node_map", host,
+					   PostPortNumber),
+				errhint("Add the entry %s:%d=N, with a node N that no other server has, then SELECT pg_reload_conf();",
+						host, PostPortNumber));
+	else
+		ereport(elevel, errcode(ERRCODE_CONFIG_FILE_ERROR),
+				errmsg("server \"%s:%d\" matches more than one entry in snowflake.node_map",
+					   host, PostPortNumber),
+				errhint(
+					"Give each machine a host name of its own and write the map with exactly those names, then SELECT pg_reload_conf();"));
+	return false;
+}
+
+/*
+ * Work out the node, which is NO_NODE if nothing sets it.  If the settings are
+ * at fault, say why at elevel and return false.
+ */
+bool
+node_from_settings(NodeChoice *choice, int elevel)
+{
+	state_attach();
+	*choice = (NodeChoice){NO_NODE, NULL};
+
+	if (settings_are_the_servers(elevel) && offer_map(choice, elevel) &&
+		(settings.node_id < 0 ||
+		 offer(choice, settings.node_id, "node_id", elevel)) &&
+		offer_datacenter(choice, elevel))
+		return true;
+
+	*choice = (NodeChoice){NO_NODE, NULL};
+	return false;
+}
+
+int32
+node_require(void)
+{
+	NodeChoice choice;
+
+	(void) node_from_settings(&choice, ERROR);
+	if (choice.node == NO_NODE && settings.node_map_is_bad)
+		ereport(ERROR, errcode(ERRCODE_CONFIG_FILE_ERROR),
+				errmsg("snowflake.node_map is not valid"),
+				errdetail("The server log says what is wrong with it."),
+				errhint("Correct it, then SELECT pg_reload_conf();"));
+	if (choice.node == NO_NODE)
+		ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+				errmsg("this server has no snowflake node"),
+				errdetail(
+					"Each server needs a node that no other has. A superuser can set it; replace 1 with yours."),
+				errhint(
+					"LOAD 'snowflake'; ALTER SYSTEM SET snowflake.node_id = 1; SELECT pg_reload_conf();"));
+	return choice.node;
+}
+
+/*
+ * We have taken over a reservation last written at the given WAL position.  If
+ * that was on an earlier timeline, this server has been promoted since, and
+ * its settings are probably a copy of its primary's.
+ */
+void
+node_warn_if_promoted(XLogRecPtr reserved_at)
+{
+	NodeChoice choice;
+	TimeLineHistoryEntry *timeline;
+
+	if (lease_required || !node_from_settings(&choice, DEBUG1) ||
+		choice.node == NO_NODE || strcmp(choice.source, "node_map") == 0)
+		return;
+
+	timeline = linitial(readTimeLineHistory(GetWALInsertionTimeLine()));
+	if (XLogRecPtrIsInvalid(timeline->begin) || reserved_at > timeline->begin ||
+		!pg_atomic_test_set_flag(&shared->promotion_logged))
+		return;
+
+	ereport(WARNING,
+			errmsg("this server was promoted, and may have inherited snowflake node %d",
+				   choice.node),
+			errdetail(
+				"If its former primary still issues IDs with that node, the two will collide."),
+			errhint(
+				"Give each server its own snowflake.node_id, or use snowflake.node_map."));
+}
