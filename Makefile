@@ -19,6 +19,11 @@ PG_CONFIG ?= pg_config
 PGXS := $(shell $(PG_CONFIG) --pgxs)
 include $(PGXS)
 
+# Before 16 every symbol is exported, and another library could supply ours.
+ifeq ($(PORTNAME),linux)
+SHLIB_LINK += -Wl,-Bsymbolic
+endif
+
 $(OBJS): $(wildcard src/*/*.h)
 
 snowflake--0.1.0.sql: $(sort $(wildcard sql/0.1.0/*.sql))

@@ -58,11 +58,7 @@ typedef struct Instant
 	int64 steady_us;
 } Instant;
 
-#pragma GCC visibility push(hidden)
-
 extern Instant clock_now(void);
 extern int64 clock_sleep_until(int64 steady_us);
-
-#pragma GCC visibility pop
 
 #endif /* SNOWFLAKE_CLOCK_H */

@@ -173,11 +173,12 @@ sf_status(PG_FUNCTION_ARGS)
 	values[STATUS_LEAD] = interval_datum(Max(0, lead_ms));
 	values[STATUS_RESERVED_UNTIL] = time_datum(status.until_ms);
 	nulls[STATUS_RESERVED_UNTIL] = status.until_ms == 0;
-	values[STATUS_LAYOUT_ENDS] = time_datum(layout_end_ms(&presets[0].layout));
+	values[STATUS_LAYOUT_ENDS] =
+		time_datum(layout_end_ms(&layout_presets[0].layout));
 	values[STATUS_COUNTER_WAITS] =
-		UInt64GetDatum(pg_atomic_read_u64(&shared->counter_waits));
+		UInt64GetDatum(pg_atomic_read_u64(&sf_shared->counter_waits));
 	values[STATUS_CLOCK_SETBACKS] =
-		UInt64GetDatum(pg_atomic_read_u64(&shared->clock_setbacks));
+		UInt64GetDatum(pg_atomic_read_u64(&sf_shared->clock_setbacks));
 
 	return row_datum(fcinfo, values, nulls, STATUS_COLUMNS);
 }

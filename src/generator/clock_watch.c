@@ -35,7 +35,7 @@ offset_of(const Instant *now, int64 wall_ms)
 static int64
 step_forward_ms(const Instant *now)
 {
-	int64 offset_ms = (int64) pg_atomic_read_u64(&shared->clock_offset_ms);
+	int64 offset_ms = (int64) pg_atomic_read_u64(&sf_shared->clock_offset_ms);
 
 	return offset_ms == 0 ? 0 : offset_of(now, now->wall_ms) - offset_ms;
 }
@@ -43,8 +43,8 @@ step_forward_ms(const Instant *now)
 bool
 clock_has_jumped(const Instant *now)
 {
-	return settings.max_clock_jump > 0 &&
-		   step_forward_ms(now) > settings.max_clock_jump * MS_PER_SEC;
+	return sf_settings.max_clock_jump > 0 &&
+		   step_forward_ms(now) > sf_settings.max_clock_jump * MS_PER_SEC;
 }
 
 void
@@ -65,13 +65,13 @@ clock_refuse_jump(const Instant *now)
 	if (!clock_has_jumped(now))
 		return;
 
-	if (pg_atomic_test_set_flag(&shared->jump_logged))
+	if (pg_atomic_test_set_flag(&sf_shared->jump_logged))
 		clock_log_step_forward(step_ms);
 	ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
 			errmsg("clock has jumped forward by %.3f seconds",
 				   ms_to_seconds(step_ms)),
 			errdetail("It reads %s, and snowflake.max_clock_jump is %d seconds.",
-					  iso8601_format(now->wall_ms), settings.max_clock_jump),
+					  iso8601_format(now->wall_ms), sf_settings.max_clock_jump),
 			errhint(
 				"Correct the clock. If it is right, run as a superuser: SELECT snowflake_reset();"));
 }
@@ -79,10 +79,10 @@ clock_refuse_jump(const Instant *now)
 static void
 raise_offset(int64 offset_ms)
 {
-	int64 old_ms = (int64) pg_atomic_read_u64(&shared->clock_offset_ms);
+	int64 old_ms = (int64) pg_atomic_read_u64(&sf_shared->clock_offset_ms);
 
 	if (old_ms == 0 || offset_ms > old_ms)
-		pg_atomic_write_u64(&shared->clock_offset_ms, offset_ms);
+		pg_atomic_write_u64(&sf_shared->clock_offset_ms, offset_ms);
 }
 
 /*
@@ -94,9 +94,9 @@ int64
 clock_accept(const Instant *now)
 {
 	int64 step_ms = step_forward_ms(now);
-	bool logged = !pg_atomic_unlocked_test_flag(&shared->jump_logged);
+	bool logged = !pg_atomic_unlocked_test_flag(&sf_shared->jump_logged);
 
-	pg_atomic_clear_flag(&shared->jump_logged);
+	pg_atomic_clear_flag(&sf_shared->jump_logged);
 	raise_offset(offset_of(now, now->wall_ms));
 	return step_ms >= LOGGED_STEP_MS && !logged ? step_ms : 0;
 }
@@ -116,28 +116,29 @@ clock_expect(const Instant *now, int64 time_ms)
 void
 clock_forget_history(const Instant *now)
 {
-	pg_atomic_write_u64(&shared->clock_offset_ms, offset_of(now, now->wall_ms));
-	pg_atomic_write_u64(&shared->episode, 0);
+	pg_atomic_write_u64(&sf_shared->clock_offset_ms,
+						offset_of(now, now->wall_ms));
+	pg_atomic_write_u64(&sf_shared->episode, 0);
 }
 
 /* The clock is behind the tick that begins at tick_ms. */
 void
 clock_note_behind(const Instant *now, int64 tick_ms)
 {
-	uint64 episode = pg_atomic_read_u64(&shared->episode);
+	uint64 episode = pg_atomic_read_u64(&sf_shared->episode);
 
 	do
 	{
 		if (tick_ms <= episode_ms(episode))
 			return;
 	} while (
-		!pg_atomic_compare_exchange_u64(&shared->episode, &episode,
+		!pg_atomic_compare_exchange_u64(&sf_shared->episode, &episode,
 										(uint64) tick_ms << 1 | EPISODE_OPEN));
 
 	if (episode & EPISODE_OPEN)
 		return;
 
-	pg_atomic_fetch_add_u64(&shared->clock_setbacks, 1);
+	pg_atomic_fetch_add_u64(&sf_shared->clock_setbacks, 1);
 	ereport(LOG,
 			tick_ms > now->wall_ms
 				? errmsg("snowflake: the clock is %.3f seconds behind the last ID",
@@ -162,11 +163,11 @@ clock_note_issued(const Instant *now, int64 tick_ms)
 		return false;
 	}
 
-	episode = pg_atomic_read_u64(&shared->episode);
+	episode = pg_atomic_read_u64(&sf_shared->episode);
 	if (!(episode & EPISODE_OPEN))
 		return true;
 	if (tick_ms <= episode_ms(episode) ||
-		!pg_atomic_compare_exchange_u64(&shared->episode, &episode,
+		!pg_atomic_compare_exchange_u64(&sf_shared->episode, &episode,
 										episode - EPISODE_OPEN))
 		return false;
 

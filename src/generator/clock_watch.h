@@ -7,8 +7,6 @@
 
 #include "base/clock.h"
 
-#pragma GCC visibility push(hidden)
-
 extern bool clock_has_jumped(const Instant *now);
 extern void clock_refuse_jump(const Instant *now);
 extern int64 clock_accept(const Instant *now);
@@ -18,7 +16,5 @@ extern void clock_forget_history(const Instant *now);
 
 extern void clock_note_behind(const Instant *now, int64 tick_ms);
 extern bool clock_note_issued(const Instant *now, int64 tick_ms);
-
-#pragma GCC visibility pop
 
 #endif /* SNOWFLAKE_CLOCK_WATCH_H */

@@ -19,7 +19,7 @@
 /* How soon a call that waits for the clock notices that it was corrected. */
 #define CLOCK_POLL_US (50 * US_PER_MS)
 
-Window window = {.node = NO_NODE};
+Window sf_window = {.node = NO_NODE};
 
 /* One call. */
 typedef struct Call
@@ -44,7 +44,7 @@ typedef struct Call
 void
 generator_close_window(void)
 {
-	window = (Window){.node = NO_NODE};
+	sf_window = (Window){.node = NO_NODE};
 }
 
 static int64
@@ -140,7 +140,7 @@ wait_for_tick(Call *call)
 	{
 		call->full_tick = last_tick(call);
 		call->full_since_us = call->now.steady_us;
-		pg_atomic_fetch_add_u64(&shared->counter_waits, 1);
+		pg_atomic_fetch_add_u64(&sf_shared->counter_waits, 1);
 	}
 	call->waited_us =
 		clock_sleep_until(call->now.steady_us + until_next_tick_us(call)) -
@@ -173,7 +173,7 @@ claim_paced_tick(const Call *call)
 
 	if (call->now.steady_us < (int64) due_us)
 	{
-		pg_atomic_fetch_add_u64(&shared->counter_waits, 1);
+		pg_atomic_fetch_add_u64(&sf_shared->counter_waits, 1);
 		clock_sleep_until((int64) due_us);
 		return false;
 	}
@@ -187,9 +187,10 @@ claim_paced_tick(const Call *call)
 static bool
 window_covers(const Call *call, int64 tick_ms)
 {
-	return window.generation == call->generation && tick_ms < window.until_ms &&
-		   call->now.steady_us < window.expires_us &&
-		   (call->node != SERVER_NODE || window.node != NO_NODE);
+	return sf_window.generation == call->generation &&
+		   tick_ms < sf_window.until_ms &&
+		   call->now.steady_us < sf_window.expires_us &&
+		   (call->node != SERVER_NODE || sf_window.node != NO_NODE);
 }
 
 /* Get a window that covers a tick.  Returns false to start again. */
@@ -214,10 +215,10 @@ open_window(const Call *call, int64 tick_ms)
 	if (!reservation_cover(call->generation, &call->now, tick_ms, &reserved_ms))
 		return false;
 
-	window.generation = call->generation;
-	window.node = node;
-	window.until_ms = Min(reserved_ms, leased_ms);
-	window.expires_us = call->now.steady_us + WINDOW_US;
+	sf_window.generation = call->generation;
+	sf_window.node = node;
+	sf_window.until_ms = Min(reserved_ms, leased_ms);
+	sf_window.expires_us = call->now.steady_us + WINDOW_US;
 	return true;
 }
 
@@ -225,14 +226,14 @@ open_window(const Call *call, int64 tick_ms)
 static void
 allow_usual_case(const Instant *now)
 {
-	int64 left_ms = (window.expires_us - now->steady_us) / US_PER_MS;
-	int64 until_ms = Min(window.until_ms, now->wall_ms + left_ms);
+	int64 left_ms = (sf_window.expires_us - now->steady_us) / US_PER_MS;
+	int64 until_ms = Min(sf_window.until_ms, now->wall_ms + left_ms);
 
 	/* It does not check that the tick fits the word, so stop short of that. */
 	until_ms = Min(until_ms, word_max_tick(MAX_COUNTER_BITS));
 
-	window.usual_from_ms = now->wall_ms;
-	window.usual_span_ms = Max(0, until_ms - now->wall_ms);
+	sf_window.usual_from_ms = now->wall_ms;
+	sf_window.usual_span_ms = Max(0, until_ms - now->wall_ms);
 }
 
 /* Try to swap in a run that the rule has chosen. */
@@ -247,7 +248,7 @@ issue(Call *call, StepRun run, bool paced, IdRun *ids)
 	if (!window_covers(call, tick_ms) && !open_window(call, tick_ms))
 		return false;
 
-	node = call->node == SERVER_NODE ? window.node : call->node;
+	node = call->node == SERVER_NODE ? sf_window.node : call->node;
 	layout_require_node(layout, node);
 
 	if (paced && !claim_paced_tick(call))
@@ -257,7 +258,7 @@ issue(Call *call, StepRun run, bool paced, IdRun *ids)
 		call->generation != state_generation())
 		return false;
 
-	window.usual_span_ms = 0;
+	sf_window.usual_span_ms = 0;
 	if (clock_note_issued(&call->now, tick_ms))
 		allow_usual_case(&call->now);
 
@@ -295,8 +296,8 @@ generator_take_carefully(const Layout *layout, int32 node, uint64 count)
 		require_word_in_layout(&call);
 
 		action = step_decide(call.word, tick_at(layout->tick, call.now.wall_ms),
-							 clock_is_stalled(&call), settings.on_clock_behind,
-							 &call.request, &run);
+							 clock_is_stalled(&call),
+							 sf_settings.on_clock_behind, &call.request, &run);
 		switch (action)
 		{
 			case STEP_ISSUE:

@@ -38,21 +38,17 @@ typedef struct IdRun
 	int64 count; /* at least 1 */
 } IdRun;
 
-#pragma GCC visibility push(hidden)
-
-extern Window window;
+extern Window sf_window;
 
 extern void generator_close_window(void);
 extern IdRun generator_take_carefully(const Layout *layout, int32 node,
 									  uint64 count);
 
-#pragma GCC visibility pop
-
 static inline StepRequest
 step_request(const Layout *layout, uint64 count)
 {
 	return (StepRequest){layout->counter_bits,
-						 settings.counter_start == COUNTER_RANDOM, count};
+						 sf_settings.counter_start == COUNTER_RANDOM, count};
 }
 
 static inline IdRun
@@ -68,14 +64,15 @@ pack_run(const Layout *layout, int64 ticks, int32 node, StepRun run)
 static pg_attribute_always_inline IdRun
 generator_take(const Layout *layout, int32 node, uint64 count)
 {
-	int32 id_node = node == SERVER_NODE ? window.node : node;
+	int32 id_node = node == SERVER_NODE ? sf_window.node : node;
 	struct timespec reading = clock_read(CLOCK_REALTIME);
 	int64 now_ms = timespec_ms(reading);
 	int64 now_tick = tick_at(layout->tick, now_ms);
 	int64 ticks = layout_ticks(layout, now_ms);
 
-	if (likely((uint64) (now_ms - window.usual_from_ms) < window.usual_span_ms &&
-			   reading.tv_nsec != window.last_nsec &&
+	if (likely((uint64) (now_ms - sf_window.usual_from_ms) <
+				   sf_window.usual_span_ms &&
+			   reading.tv_nsec != sf_window.last_nsec &&
 			   field_holds(layout->time_bits, ticks) &&
 			   field_holds(layout->node_bits, id_node)))
 	{
@@ -90,12 +87,12 @@ generator_take(const Layout *layout, int32 node, uint64 count)
 		 */
 		uint64 old = pg_atomic_read_u64(word);
 
-		window.last_nsec = reading.tv_nsec;
+		sf_window.last_nsec = reading.tv_nsec;
 		while (likely(step_on_time(old, now_tick, &request, &run)))
 		{
 			if (likely(pg_atomic_compare_exchange_u64(word, &old, run.last)))
 			{
-				if (likely(window.generation == state_generation()))
+				if (likely(sf_window.generation == state_generation()))
 					return pack_run(layout, ticks, id_node, run);
 				break;
 			}

@@ -22,15 +22,15 @@ static Lease *
 lock_lease(LWLockMode mode)
 {
 	state_attach();
-	LWLockAcquire(&shared->lock, mode);
-	return &shared->lease;
+	LWLockAcquire(&sf_shared->lock, mode);
+	return &sf_shared->lease;
 }
 
 void
 lease_read(Lease *lease)
 {
 	*lease = *lock_lease(LW_SHARED);
-	LWLockRelease(&shared->lock);
+	LWLockRelease(&sf_shared->lock);
 }
 
 static bool
@@ -103,8 +103,8 @@ api_read_clock(LeaseClock *clock)
 	state_attach();
 	clock->wall_ms = now.wall_ms;
 	clock->id_ms = Max(now.wall_ms, state_last_ms());
-	clock->limit_ms = settings.max_clock_jump > 0
-						  ? clock->id_ms + settings.max_clock_jump * MS_PER_SEC
+	clock->limit_ms = sf_settings.max_clock_jump > 0
+						  ? clock->id_ms + sf_settings.max_clock_jump * MS_PER_SEC
 						  : END_TIMESTAMP_MS;
 	return !clock_has_jumped(&now);
 }
@@ -135,7 +135,7 @@ api_open(int32 node, int64 from_ms, int64 until_ms)
 	state_skip_to(Max(from_ms, issued_ms));
 	clock_expect(&now, from_ms);
 	*lease = (Lease){.node = node, .from_ms = from_ms, .until_ms = until_ms};
-	LWLockRelease(&shared->lock);
+	LWLockRelease(&sf_shared->lock);
 }
 
 static void
@@ -144,7 +144,7 @@ api_extend(int64 until_ms)
 	Lease *lease = lock_lease(LW_EXCLUSIVE);
 
 	lease->until_ms = Max(lease->until_ms, until_ms);
-	LWLockRelease(&shared->lock);
+	LWLockRelease(&sf_shared->lock);
 }
 
 static int64
@@ -154,7 +154,7 @@ api_shorten(int64 until_ms)
 	int64 issued_ms = stop_issuing();
 
 	lease->until_ms = Min(lease->until_ms, until_ms);
-	LWLockRelease(&shared->lock);
+	LWLockRelease(&sf_shared->lock);
 	return issued_ms;
 }
 
@@ -165,7 +165,7 @@ api_close(void)
 	int64 issued_ms = stop_issuing();
 
 	*lease = (Lease){.node = NO_NODE};
-	LWLockRelease(&shared->lock);
+	LWLockRelease(&sf_shared->lock);
 	return issued_ms;
 }
 
@@ -176,7 +176,7 @@ api_explain(const char *detail, const char *hint)
 
 	strlcpy(lease->detail, detail, sizeof(lease->detail));
 	strlcpy(lease->hint, hint, sizeof(lease->hint));
-	LWLockRelease(&shared->lock);
+	LWLockRelease(&sf_shared->lock);
 }
 
 const LeaseApi *

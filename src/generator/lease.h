@@ -58,13 +58,9 @@ typedef struct LeaseApi
 /* A provider finds this with load_external_function(). */
 extern PGDLLEXPORT const LeaseApi *sf_lease_api(void);
 
-#pragma GCC visibility push(hidden)
-
 extern bool lease_required;
 
 extern void lease_read(Lease *lease);
 extern bool lease_cover(int64 tick_ms, int32 *node, int64 *until_ms);
-
-#pragma GCC visibility pop
 
 #endif /* SNOWFLAKE_LEASE_H */

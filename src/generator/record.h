@@ -27,12 +27,8 @@ typedef struct Record
 	Buffer buffers[RECORD_COPIES];
 } Record;
 
-#pragma GCC visibility push(hidden)
-
 extern void record_open(Record *record, LWLock *lock);
 extern void record_write(Record *record, RecordValue value);
 extern void record_close(Record *record, LWLock *lock);
-
-#pragma GCC visibility pop
 
 #endif /* SNOWFLAKE_RECORD_H */

@@ -56,8 +56,9 @@ typedef struct Reservation
 static int64
 current_mark(void)
 {
-	return (int64) (MARK_FLAG | (shared->nonce & (MARK_FLAG - 1) & ~MARK_RESETS) |
-					shared->resets);
+	return (int64) (MARK_FLAG |
+					(sf_shared->nonce & (MARK_FLAG - 1) & ~MARK_RESETS) |
+					sf_shared->resets);
 }
 
 /* Read the record, and hold the shared lock until close_reservation(). */
@@ -66,7 +67,7 @@ open_reservation(Reservation *res)
 {
 	state_attach();
 	*res = (Reservation){.current = true};
-	record_open(&res->record, &shared->lock);
+	record_open(&res->record, &sf_shared->lock);
 
 	for (int i = 0; i < RECORD_COPIES; i++)
 	{
@@ -85,7 +86,7 @@ open_reservation(Reservation *res)
 static void
 close_reservation(Reservation *res)
 {
-	record_close(&res->record, &shared->lock);
+	record_close(&res->record, &sf_shared->lock);
 }
 
 /* Needed even if another backend wrote it: that one may not have flushed. */
@@ -146,7 +147,7 @@ open_after_grace(Reservation *res, Instant *now)
 static void
 note_flush_time(int64 ms)
 {
-	pg_atomic_write_u32(&shared->flush_ms,
+	pg_atomic_write_u32(&sf_shared->flush_ms,
 						ms < SLOW_FLUSH_MS ? 0 : Min(ms, MAX_FLUSH_MS));
 }
 
@@ -183,8 +184,9 @@ reservation_cover(uint32 generation, const Instant *reading, int64 tick_ms,
 	{
 		step_ms = clock_accept(reading);
 		if (!res.current || tick_ms >= res.current_ms)
-			write_reservation(&res, tick_ms + RESERVATION_MS +
-										pg_atomic_read_u32(&shared->flush_ms));
+			write_reservation(&res,
+							  tick_ms + RESERVATION_MS +
+								  pg_atomic_read_u32(&sf_shared->flush_ms));
 		covered = true;
 	}
 	close_and_flush(&res);
@@ -241,13 +243,13 @@ reservation_reset(void)
 		Max(res.inherited_ms - 1, last_ms_under(res.superseded_ms, &now));
 
 	/* Ticks before a lease are another server's, lead or no lead. */
-	state_forget_lead(shared->lease.from_ms);
+	state_forget_lead(sf_shared->lease.from_ms);
 	state_skip_to(Min(res.inherited_ms, now.wall_ms + 1));
 	state_revoke_windows();
 	clock_forget_history(&now);
-	clock_expect(&now, shared->lease.from_ms);
+	clock_expect(&now, sf_shared->lease.from_ms);
 
-	shared->resets++;
+	sf_shared->resets++;
 	res.current_ms = 0;
 	write_reservation(&res, 0);
 	close_and_flush(&res);

@@ -16,15 +16,11 @@ typedef struct ReservationStatus
 	int64 until_ms; /* what the record holds */
 } ReservationStatus;
 
-#pragma GCC visibility push(hidden)
-
 extern void reservation_require_primary(void);
 extern bool reservation_cover(uint32 generation, const Instant *now,
 							  int64 tick_ms, int64 *until_ms);
 extern void reservation_advance(int64 floor_ms);
 extern int64 reservation_reset(void);
 extern ReservationStatus reservation_status(void);
-
-#pragma GCC visibility pop
 
 #endif /* SNOWFLAKE_RESERVATION_H */

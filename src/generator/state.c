@@ -23,7 +23,7 @@
 		for (int bits = 0; bits <= MAX_COUNTER_BITS; bits++)
 /* NOLINTEND(bugprone-macro-parentheses) */
 
-SharedState *shared;
+SharedState *sf_shared;
 
 static shmem_request_hook_type prev_shmem_request_hook;
 
@@ -72,7 +72,7 @@ state_attach(void)
 	uint64 nonce;
 	bool found;
 
-	if (shared != NULL)
+	if (sf_shared != NULL)
 		return;
 
 	/* Drawn first: an error below would leave the state half made. */
@@ -86,14 +86,14 @@ state_attach(void)
 	LWLockRelease(AddinShmemInitLock);
 
 	LWLockRegisterTranche(state->lock.tranche, "snowflake");
-	shared = state;
+	sf_shared = state;
 }
 
 /* The caller holds the lock.  This is a full memory barrier. */
 void
 state_revoke_windows(void)
 {
-	pg_atomic_fetch_add_u32(&shared->generation, 1);
+	pg_atomic_fetch_add_u32(&sf_shared->generation, 1);
 }
 
 /* When the latest tick used in any layout began; 0 if there is none. */
@@ -104,7 +104,7 @@ state_last_ms(void)
 
 	foreach_slot(tick, bits)
 	{
-		uint64 word = pg_atomic_read_u64(&shared->slots[tick][bits].word);
+		uint64 word = pg_atomic_read_u64(&sf_shared->slots[tick][bits].word);
 
 		last_ms = Max(last_ms, word_tick(word, bits) * tick_length_ms(tick));
 	}
@@ -120,7 +120,7 @@ state_skip_to(int64 floor_ms)
 
 	foreach_slot(tick, bits)
 	{
-		pg_atomic_uint64 *word = &shared->slots[tick][bits].word;
+		pg_atomic_uint64 *word = &sf_shared->slots[tick][bits].word;
 		uint64 target = word_full(tick_at(tick, floor_ms - 1), bits);
 		uint64 old = pg_atomic_read_u64(word);
 
@@ -139,7 +139,7 @@ state_forget_lead(int64 floor_ms)
 {
 	foreach_slot(tick, bits)
 	{
-		pg_atomic_uint64 *word = &shared->slots[tick][bits].word;
+		pg_atomic_uint64 *word = &sf_shared->slots[tick][bits].word;
 		uint64 old = pg_atomic_read_u64(word);
 		uint64 target;
 

@@ -73,9 +73,7 @@ typedef struct SharedState
 /* Without preloading, this must fit the server's spare 100 kB with ease. */
 StaticAssertDecl(sizeof(SharedState) < 16000, "shared state has grown");
 
-#pragma GCC visibility push(hidden)
-
-extern SharedState *shared; /* NULL until state_attach() */
+extern SharedState *sf_shared; /* NULL until state_attach() */
 
 extern void state_init(void);
 extern void state_attach(void);
@@ -84,18 +82,16 @@ extern int64 state_last_ms(void);
 extern void state_skip_to(int64 floor_ms);
 extern void state_forget_lead(int64 floor_ms);
 
-#pragma GCC visibility pop
-
 static inline Slot *
 state_slot(const Layout *layout)
 {
-	return &shared->slots[layout->tick][layout->counter_bits];
+	return &sf_shared->slots[layout->tick][layout->counter_bits];
 }
 
 static inline uint32
 state_generation(void)
 {
-	return pg_atomic_read_u32(&shared->generation);
+	return pg_atomic_read_u32(&sf_shared->generation);
 }
 
 #endif /* SNOWFLAKE_STATE_H */

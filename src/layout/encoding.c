@@ -47,7 +47,7 @@ encode(const Encoding *encoding, int64 id)
 	char digits[MAX_INPUT_BYTES];
 	uint64 rest = id;
 
-	require_nonnegative_id(id);
+	layout_require_nonnegative(id);
 	for (int i = encoding->length - 1; i >= 0; i--)
 	{
 		digits[i] = encoding->digits[rest % encoding->base];

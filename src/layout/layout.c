@@ -11,7 +11,7 @@
  * A preset never changes: dumps carry its name.  Where the origin counts the
  * sign bit as time, the preset has one time bit fewer.
  */
-const Preset presets[] =
+const Preset layout_presets[] =
 	{{"default", DEFAULT_LAYOUT},
 	 {"twitter", {INT64CONST(1288834974657), TICK_1MS, 41, 10, 12}},
 	 {"discord", {INT64CONST(1420070400000), TICK_1MS, 41, 10, 12}},
@@ -68,7 +68,7 @@ layout_check(const Layout *layout, int sqlstate, struct Node *escontext)
 }
 
 void
-require_nonnegative_id(int64 id)
+layout_require_nonnegative(int64 id)
 {
 	if (id < 0)
 		ereport(ERROR, errcode(ERRCODE_NUMERIC_VALUE_OUT_OF_RANGE),
@@ -83,7 +83,7 @@ layout_require_id(const Layout *layout, int64 id)
 	if (likely(id >= 0 && id <= layout_max_id(layout)))
 		return;
 
-	require_nonnegative_id(id);
+	layout_require_nonnegative(id);
 	ereport(ERROR, errcode(ERRCODE_NUMERIC_VALUE_OUT_OF_RANGE),
 			errmsg("snowflake ID %lld is too wide for layout \"%s\"",
 				   (long long) id, layout_format(layout)),

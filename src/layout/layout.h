@@ -168,14 +168,12 @@ layout_counter(const Layout *layout, int64 id)
 					field_max(layout->counter_bits));
 }
 
-#pragma GCC visibility push(hidden)
-
 /* layout.c */
-extern const Preset presets[]; /* ends with a null name */
+extern const Preset layout_presets[]; /* ends with a null name */
 
 extern bool layout_check(const Layout *layout, int sqlstate,
 						 struct Node *escontext);
-extern void require_nonnegative_id(int64 id);
+extern void layout_require_nonnegative(int64 id);
 extern void layout_require_id(const Layout *layout, int64 id);
 extern void layout_require_node(const Layout *layout, int32 node);
 extern int64 layout_bound(const Layout *layout, TimestampTz time);
@@ -185,7 +183,5 @@ extern bool layout_parse(const char *text, Layout *layout,
 						 struct Node *escontext);
 extern char *layout_format(const Layout *layout);
 extern char *layout_format_fields(const Layout *layout);
-
-#pragma GCC visibility pop
 
 #endif /* SNOWFLAKE_LAYOUT_H */

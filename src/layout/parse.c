@@ -104,7 +104,7 @@ list_presets(void)
 	StringInfoData names;
 
 	initStringInfo(&names);
-	for (const Preset *preset = presets; preset->name; preset++)
+	for (const Preset *preset = layout_presets; preset->name; preset++)
 		appendStringInfo(&names, "%s%s", names.len ? ", " : "", preset->name);
 	return names.data;
 }
@@ -112,7 +112,7 @@ list_presets(void)
 static bool
 parse_preset(Parser *parser, const char *name)
 {
-	const Preset *preset = presets;
+	const Preset *preset = layout_presets;
 
 	while (preset->name && !spells(name, preset->name))
 		preset++;
@@ -254,7 +254,7 @@ layout_parse(const char *text, Layout *layout, struct Node *escontext)
 				errhint("A layout is a preset and at most five overrides."));
 	strlcpy(copy, text, sizeof(copy));
 
-	*layout = presets[0].layout;
+	*layout = layout_presets[0].layout;
 	for (char *item = copy, *next; item != NULL; item = next)
 	{
 		next = strchr(item, ',');
@@ -291,7 +291,7 @@ layout_format_fields(const Layout *layout)
 char *
 layout_format(const Layout *layout)
 {
-	for (const Preset *preset = presets; preset->name; preset++)
+	for (const Preset *preset = layout_presets; preset->name; preset++)
 	{
 		if (layout_equal(layout, &preset->layout))
 			return pstrdup(preset->name);

@@ -148,7 +148,7 @@ sf_preset_names(PG_FUNCTION_ARGS)
 		SRF_FIRSTCALL_INIT();
 	call = SRF_PERCALL_SETUP();
 
-	name = presets[call->call_cntr].name;
+	name = layout_presets[call->call_cntr].name;
 	if (name == NULL)
 		SRF_RETURN_DONE(call);
 	SRF_RETURN_NEXT(call, CStringGetTextDatum(name));

@@ -39,8 +39,8 @@ offer(NodeChoice *choice, int32 node, const char *source, int elevel)
 static bool
 offer_datacenter(NodeChoice *choice, int elevel)
 {
-	int datacenter = settings.datacenter_id;
-	int machine = settings.machine_id;
+	int datacenter = sf_settings.datacenter_id;
+	int machine = sf_settings.machine_id;
 
 	if (datacenter < 0 && machine < 0)
 		return true;
@@ -65,7 +65,7 @@ offer_datacenter(NodeChoice *choice, int elevel)
 static bool
 offer_previous_map(NodeChoice *choice, int elevel)
 {
-	int32 node = (int32) pg_atomic_read_u32(&shared->mapped_node);
+	int32 node = (int32) pg_atomic_read_u32(&sf_shared->mapped_node);
 
 	return node == NO_NODE || offer(choice, node, "node_map", elevel);
 }
@@ -77,18 +77,18 @@ offer_map(NodeChoice *choice, int elevel)
 	int32 node = NO_NODE;
 	NodeMapResult result;
 
-	if (settings.node_map_is_bad)
+	if (sf_settings.node_map_is_bad)
 		return offer_previous_map(choice, elevel);
 
 	if (gethostname(host, sizeof(host) - 1) != 0)
 		elog(ERROR, "could not get host name: %m");
-	result = node_map_find(settings.node_map, host, PostPortNumber, &node);
-	pg_atomic_write_u32(&shared->mapped_node,
+	result = node_map_find(sf_settings.node_map, host, PostPortNumber, &node);
+	pg_atomic_write_u32(&sf_shared->mapped_node,
 						result == NODE_MAP_FOUND ? node : NO_NODE);
 
 	if (result == NODE_MAP_FOUND)
 		return offer(choice, node, "node_map", elevel);
-	if (node_map_is_empty(settings.node_map))
+	if (node_map_is_empty(sf_settings.node_map))
 		return true;
 
 	if (result == NODE_MAP_ABSENT)
@@ -117,8 +117,8 @@ node_from_settings(NodeChoice *choice, int elevel)
 	*choice = (NodeChoice){NO_NODE, NULL};
 
 	if (settings_are_the_servers(elevel) && offer_map(choice, elevel) &&
-		(settings.node_id < 0 ||
-		 offer(choice, settings.node_id, "node_id", elevel)) &&
+		(sf_settings.node_id < 0 ||
+		 offer(choice, sf_settings.node_id, "node_id", elevel)) &&
 		offer_datacenter(choice, elevel))
 		return true;
 
@@ -132,7 +132,7 @@ node_require(void)
 	NodeChoice choice;
 
 	(void) node_from_settings(&choice, ERROR);
-	if (choice.node == NO_NODE && settings.node_map_is_bad)
+	if (choice.node == NO_NODE && sf_settings.node_map_is_bad)
 		ereport(ERROR, errcode(ERRCODE_CONFIG_FILE_ERROR),
 				errmsg("snowflake.node_map is not valid"),
 				errdetail("The server log says what is wrong with it."),
@@ -164,7 +164,7 @@ node_warn_if_promoted(XLogRecPtr reserved_at)
 
 	timeline = linitial(readTimeLineHistory(GetWALInsertionTimeLine()));
 	if (XLogRecPtrIsInvalid(timeline->begin) || reserved_at > timeline->begin ||
-		!pg_atomic_test_set_flag(&shared->promotion_logged))
+		!pg_atomic_test_set_flag(&sf_shared->promotion_logged))
 		return;
 
 	ereport(WARNING,

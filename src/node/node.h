@@ -15,12 +15,8 @@ typedef struct NodeChoice
 	const char *source; /* as snowflake_status shows it, or NULL */
 } NodeChoice;
 
-#pragma GCC visibility push(hidden)
-
 extern bool node_from_settings(NodeChoice *choice, int elevel);
 extern int32 node_require(void);
 extern void node_warn_if_promoted(XLogRecPtr reserved_at);
-
-#pragma GCC visibility pop
 
 #endif /* SNOWFLAKE_NODE_H */

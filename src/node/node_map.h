@@ -12,13 +12,9 @@ typedef enum NodeMapResult
 	NODE_MAP_AMBIGUOUS
 } NodeMapResult;
 
-#pragma GCC visibility push(hidden)
-
 extern char *node_map_check(const char *map);
 extern bool node_map_is_empty(const char *map);
 extern NodeMapResult node_map_find(const char *map, const char *host_name,
 								   int port, int32 *node);
-
-#pragma GCC visibility pop
 
 #endif /* SNOWFLAKE_NODE_MAP_H */

@@ -30,12 +30,12 @@
 #define HIDDEN_SETTING "snowflake.hidden_setting"
 #define DEFAULT_MAX_CLOCK_JUMP (30 * SECS_PER_DAY)
 
-Settings settings = {.node_id = -1,
-					 .datacenter_id = -1,
-					 .machine_id = -1,
-					 .on_clock_behind = BEHIND_CONTINUE,
-					 .max_clock_jump = DEFAULT_MAX_CLOCK_JUMP,
-					 .counter_start = COUNTER_ZERO};
+Settings sf_settings = {.node_id = -1,
+						.datacenter_id = -1,
+						.machine_id = -1,
+						.on_clock_behind = BEHIND_CONTINUE,
+						.max_clock_jump = DEFAULT_MAX_CLOCK_JUMP,
+						.counter_start = COUNTER_ZERO};
 
 /* The name of one in case 1.  It is a setting so that workers inherit it. */
 static char *hidden_setting;
@@ -95,7 +95,7 @@ check_node_map(char **value, void **extra, GucSource source)
 static void
 assign_node_map(const char *value, void *extra)
 {
-	settings.node_map_is_bad = node_map_check(value) != NULL;
+	sf_settings.node_map_is_bad = node_map_check(value) != NULL;
 	node_changed();
 }
 
@@ -105,34 +105,35 @@ define_settings(void)
 	DefineCustomIntVariable("snowflake.node_id",
 							"Sets the node in this server's IDs.",
 							"No two servers may share a node. -1 means unset.",
-							&settings.node_id, -1, -1, INT_MAX, PGC_SIGHUP, 0,
-							NULL, assign_node, NULL);
+							&sf_settings.node_id, -1, -1, INT_MAX, PGC_SIGHUP,
+							0, NULL, assign_node, NULL);
 	DefineCustomIntVariable("snowflake.datacenter_id",
 							"Sets the upper five bits of the node.",
-							"-1 means unset.", &settings.datacenter_id, -1, -1,
-							31, PGC_SIGHUP, 0, NULL, assign_node, NULL);
+							"-1 means unset.", &sf_settings.datacenter_id, -1,
+							-1, 31, PGC_SIGHUP, 0, NULL, assign_node, NULL);
 	DefineCustomIntVariable("snowflake.machine_id",
 							"Sets the lower five bits of the node.",
-							"-1 means unset.", &settings.machine_id, -1, -1,
+							"-1 means unset.", &sf_settings.machine_id, -1, -1,
 							MACHINES_PER_DATACENTER - 1, PGC_SIGHUP, 0, NULL,
 							assign_node, NULL);
 	DefineCustomStringVariable("snowflake.node_map",
 							   "Sets the node by host name and port.",
 							   "For example, 'db1=1, db2:5433=2'.",
-							   &settings.node_map, "", PGC_SIGHUP, 0,
+							   &sf_settings.node_map, "", PGC_SIGHUP, 0,
 							   check_node_map, assign_node_map, NULL);
 	DefineCustomEnumVariable("snowflake.on_clock_behind",
 							 "Sets what happens while the clock is behind the last ID.",
-							 NULL, &settings.on_clock_behind, BEHIND_CONTINUE,
+							 NULL, &sf_settings.on_clock_behind, BEHIND_CONTINUE,
 							 behind_options, PGC_SIGHUP, 0, NULL, NULL, NULL);
 	DefineCustomIntVariable("snowflake.max_clock_jump",
 							"Sets the largest forward step of the clock that is believed.",
-							"0 turns the check off.", &settings.max_clock_jump,
+							"0 turns the check off.",
+							&sf_settings.max_clock_jump,
 							DEFAULT_MAX_CLOCK_JUMP, 0, INT_MAX, PGC_SIGHUP,
 							GUC_UNIT_S, NULL, NULL, NULL);
 	DefineCustomEnumVariable("snowflake.counter_start",
 							 "Sets where each tick's counter starts.", NULL,
-							 &settings.counter_start, COUNTER_ZERO,
+							 &sf_settings.counter_start, COUNTER_ZERO,
 							 counter_options, PGC_SIGHUP, 0, NULL, NULL, NULL);
 	DefineCustomStringVariable(HIDDEN_SETTING,
 							   "Shows a setting that this connection has hidden.",

@@ -28,13 +28,9 @@ typedef struct Settings
 	bool node_map_is_bad;
 } Settings;
 
-#pragma GCC visibility push(hidden)
-
-extern Settings settings;
+extern Settings sf_settings;
 
 extern void settings_init(void (*on_node_change)(void));
 extern bool settings_are_the_servers(int elevel);
-
-#pragma GCC visibility pop
 
 #endif /* SNOWFLAKE_SETTINGS_H */

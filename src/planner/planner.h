@@ -16,8 +16,6 @@ typedef struct Decoding
 	Const *layout;
 } Decoding;
 
-#pragma GCC visibility push(hidden)
-
 /* planner.c */
 extern void planner_init(void);
 
@@ -29,7 +27,5 @@ extern List *rewrite_index_predicate(PlannerInfo *root, List *predicate);
 /* column.c */
 extern bool match_decoding(PlannerInfo *root, Expr *expr, Decoding *decoding);
 extern bool decoding_is_a_key(PlannerInfo *root, const Decoding *decoding);
-
-#pragma GCC visibility pop
 
 #endif /* SNOWFLAKE_PLANNER_H */

@@ -17,14 +17,10 @@ typedef struct Claimant
 	int32 wanted;  /* the only node that will do, or NO_NODE */
 } Claimant;
 
-#pragma GCC visibility push(hidden)
-
 extern bool claimant_wrote(const Claimant *self, const Entry *entry);
 extern bool claimant_resumes(const Claimant *self, const Entry *entry);
 extern bool claimant_accepts(const Claimant *self, int32 node);
 extern Entry choose_node(const Claimant *self, const Fleet *fleet,
 						 const LeaseClock *clock, int32 previous);
-
-#pragma GCC visibility pop
 
 #endif /* SNOWFLAKE_ETCD_CHOICE_H */

@@ -63,12 +63,8 @@ typedef struct Fleet
 	int count;
 } Fleet;
 
-#pragma GCC visibility push(hidden)
-
 extern Fleet fleet_read(const char *prefix, int32 node);
 extern Entry fleet_entry(const Fleet *fleet, int32 node);
 extern bool fleet_swap(const Fleet *fleet, const Entry *old, const Claim *claim);
-
-#pragma GCC visibility pop
 
 #endif /* SNOWFLAKE_ETCD_FLEET_H */

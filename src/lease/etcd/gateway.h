@@ -7,13 +7,9 @@
 
 #include "lease/etcd/json.h"
 
-#pragma GCC visibility push(hidden)
-
 extern void gateway_begin(int64 time_limit_ms);
 extern JsonbValue *gateway_txn(const char *request);
 extern void gateway_succeeded(void);
 extern void gateway_forget_token(void);
-
-#pragma GCC visibility pop
 
 #endif /* SNOWFLAKE_ETCD_GATEWAY_H */

@@ -10,8 +10,6 @@
 /* A lease is renewed this many times in a horizon. */
 #define RENEWALS_PER_HORIZON 10
 
-#pragma GCC visibility push(hidden)
-
 extern const LeaseApi *core;
 
 extern void holder_init(void);
@@ -20,7 +18,5 @@ extern bool holder_is_running_low(void);
 extern bool holder_renew(void);
 extern void holder_hand_over(void);
 extern void holder_release(void);
-
-#pragma GCC visibility pop
 
 #endif /* SNOWFLAKE_ETCD_HOLDER_H */

@@ -21,10 +21,6 @@ typedef struct HttpReply
 	bool timed_out;
 } HttpReply;
 
-#pragma GCC visibility push(hidden)
-
 extern HttpReply http_post(const HttpRequest *request);
-
-#pragma GCC visibility pop
 
 #endif /* SNOWFLAKE_ETCD_HTTP_H */

@@ -7,15 +7,11 @@
 
 #include "utils/jsonb.h"
 
-#pragma GCC visibility push(hidden)
-
 extern JsonbValue *json_read(const char *text);
 extern JsonbValue *json_field(JsonbValue *object, const char *name);
 extern JsonbValue *json_element(JsonbValue *array, int index);
 extern char *json_string(JsonbValue *value);
 extern char *json_number(JsonbValue *value);
 extern bool json_is_true(JsonbValue *value);
-
-#pragma GCC visibility pop
 
 #endif /* SNOWFLAKE_ETCD_JSON_H */

@@ -24,8 +24,6 @@ typedef struct Options
 	char *password_file;
 } Options;
 
-#pragma GCC visibility push(hidden)
-
 extern Options options;
 
 extern void options_init(void);
@@ -33,7 +31,5 @@ extern List *options_endpoints(void);
 extern List *options_nodes(void);
 extern int64 options_horizon_ms(void);
 extern char *options_password(void);
-
-#pragma GCC visibility pop
 
 #endif /* SNOWFLAKE_ETCD_OPTIONS_H */

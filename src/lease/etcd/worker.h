@@ -7,10 +7,6 @@
 
 extern PGDLLEXPORT void sf_etcd_worker_main(Datum argument);
 
-#pragma GCC visibility push(hidden)
-
 extern void worker_register(void);
-
-#pragma GCC visibility pop
 
 #endif /* SNOWFLAKE_ETCD_WORKER_H */
