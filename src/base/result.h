@@ -26,7 +26,11 @@ interval_datum(int64 ms)
 	return IntervalPGetDatum(interval);
 }
 
-/* A row of the function's OUT parameters, whose type is looked up once. */
+/*
+ * A row of the function's OUT parameters, whose type is looked up once.  Until
+ * ALTER EXTENSION UPDATE, the function is declared by an older script, which
+ * may know only the leading columns.  So add new columns at the end.
+ */
 static inline Datum
 row_datum(FunctionCallInfo fcinfo, Datum *values, bool *nulls, int columns)
 {
@@ -37,8 +41,9 @@ row_datum(FunctionCallInfo fcinfo, Datum *values, bool *nulls, int columns)
 		MemoryContext caller = MemoryContextSwitchTo(fcinfo->flinfo->fn_mcxt);
 
 		if (get_call_result_type(fcinfo, NULL, &desc) != TYPEFUNC_COMPOSITE ||
-			desc->natts != columns)
-			elog(ERROR, "return type must be a row of %d columns", columns);
+			desc->natts > columns)
+			elog(ERROR, "return type must be a row of at most %d columns",
+				 columns);
 		fcinfo->flinfo->fn_extra = BlessTupleDesc(desc);
 		MemoryContextSwitchTo(caller);
 	}

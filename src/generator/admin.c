@@ -152,16 +152,16 @@ sf_status(PG_FUNCTION_ARGS)
 	Datum values[STATUS_COLUMNS] = {0};
 	bool nulls[STATUS_COLUMNS] = {false};
 
-	if (lease_required)
+	if (lease_provider != NULL)
 	{
 		Lease lease;
 
 		lease_read(&lease);
-		choice = (NodeChoice){lease.node, "etcd"};
+		choice = (NodeChoice){lease.node, lease_provider};
 		status.until_ms = lease.until_ms;
 	}
 	else
-		(void) node_from_settings(&choice, DEBUG1);
+		(void) node_from_settings(&sf_shared->node, &choice, DEBUG1);
 
 	values[STATUS_NODE] = Int32GetDatum(choice.node);
 	nulls[STATUS_NODE] = choice.node == NO_NODE;

@@ -207,8 +207,8 @@ open_window(const Call *call, int64 tick_ms)
 
 	if (call->node == SERVER_NODE)
 	{
-		if (!lease_required)
-			node = node_require();
+		if (lease_provider == NULL)
+			node = node_require(&sf_shared->node);
 		else if (!lease_cover(tick_ms, &node, &leased_ms))
 			return false;
 	}

@@ -16,7 +16,7 @@
 #define LEASE_POLL_US (10 * US_PER_MS)
 
 /* Set in the postmaster, and inherited. */
-bool lease_required = false;
+const char *lease_provider = NULL;
 
 static Lease *
 lock_lease(LWLockMode mode)
@@ -51,7 +51,7 @@ lease_cover(int64 tick_ms, int32 *node, int64 *until_ms)
 	NodeChoice wanted;
 	Lease lease;
 
-	(void) node_from_settings(&wanted, ERROR);
+	(void) node_from_settings(&sf_shared->node, &wanted, ERROR);
 	lease_read(&lease);
 	if (covers(&lease, wanted.node, tick_ms))
 	{
@@ -82,15 +82,17 @@ lease_cover(int64 tick_ms, int32 *node, int64 *until_ms)
 static void
 api_require(void)
 {
-	lease_required = true;
+	lease_provider = "etcd";
 }
 
 static bool
 api_wanted_node(int32 *node)
 {
 	NodeChoice choice;
-	bool valid = node_from_settings(&choice, DEBUG1);
+	bool valid;
 
+	state_attach();
+	valid = node_from_settings(&sf_shared->node, &choice, DEBUG1);
 	*node = choice.node;
 	return valid;
 }

@@ -58,7 +58,8 @@ typedef struct LeaseApi
 /* A provider finds this with load_external_function(). */
 extern PGDLLEXPORT const LeaseApi *sf_lease_api(void);
 
-extern bool lease_required;
+/* The store that leases come from, or NULL if the settings give the node. */
+extern const char *lease_provider;
 
 extern void lease_read(Lease *lease);
 extern bool lease_cover(int64 tick_ms, int32 *node, int64 *until_ms);

@@ -22,10 +22,10 @@
 #include "access/xlog.h"
 
 #include "generator/clock_watch.h"
+#include "generator/promotion.h"
 #include "generator/record.h"
 #include "generator/reservation.h"
 #include "generator/state.h"
-#include "node/node.h"
 
 /*
  * A record this near the clock is what an ordinary restart leaves.  We wait it
@@ -196,7 +196,7 @@ reservation_cover(uint32 generation, const Instant *reading, int64 tick_ms,
 	if (step_ms > 0)
 		clock_log_step_forward(step_ms);
 	if (!res.current)
-		node_warn_if_promoted(previous_lsn);
+		promotion_warn_of_node(previous_lsn);
 
 	*until_ms = res.current_ms;
 	return covered;

@@ -56,7 +56,7 @@ create_state(SharedState *state, uint64 nonce)
 	state->nonce = nonce;
 	pg_atomic_init_u32(&state->flush_ms, 0);
 	state->lease.node = NO_NODE;
-	pg_atomic_init_u32(&state->mapped_node, (uint32) NO_NODE);
+	node_shared_init(&state->node);
 	pg_atomic_init_flag(&state->promotion_logged);
 	pg_atomic_init_u64(&state->clock_offset_ms, 0);
 	pg_atomic_init_u64(&state->episode, 0);

@@ -56,8 +56,9 @@ typedef struct SharedState
 	/* lease.c; protected by the lock */
 	Lease lease;
 
-	/* node.c */
-	pg_atomic_uint32 mapped_node;
+	NodeShared node;
+
+	/* promotion.c */
 	pg_atomic_flag promotion_logged;
 
 	/* clock_watch.c */

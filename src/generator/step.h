@@ -14,13 +14,7 @@
 
 #include "common/hashfn.h"
 
-/* The values of snowflake.on_clock_behind. */
-typedef enum BehindPolicy
-{
-	BEHIND_CONTINUE,
-	BEHIND_WAIT,
-	BEHIND_ERROR
-} BehindPolicy;
+#include "node/settings.h"
 
 typedef enum StepAction
 {

@@ -1,6 +1,6 @@
 /*
  * layout.c
- *		The presets, which layouts are valid, and what fits a layout.
+ *		The presets, how a layout prints, which are valid, and what fits one.
  */
 #include "postgres.h"
 
@@ -22,6 +22,34 @@ const Preset layout_presets[] =
 	 {"pgedge", {INT64CONST(1672531200000), TICK_1MS, 41, 10, 12}},
 	 {"js53", {INT64CONST(1767225600000), TICK_1MS, 41, 4, 8}},
 	 {NULL}};
+
+const char *const layout_tick_names[NUM_TICK_LENGTHS] = {"1ms", "10ms",
+														 "100ms", "1s"};
+
+/* The fields and their widths, from high to low. */
+char *
+layout_format_fields(const Layout *layout)
+{
+	if (layout->counter_first)
+		return psprintf("time=%d, counter=%d, node=%d", layout->time_bits,
+						layout->counter_bits, layout->node_bits);
+	return psprintf("time=%d, node=%d, counter=%d", layout->time_bits,
+					layout->node_bits, layout->counter_bits);
+}
+
+/* The name of the equal preset, or else the full list. */
+char *
+layout_format(const Layout *layout)
+{
+	for (const Preset *preset = layout_presets; preset->name; preset++)
+	{
+		if (layout_equal(layout, &preset->layout))
+			return pstrdup(preset->name);
+	}
+	return psprintf("%s, tick=%s, epoch=%s", layout_format_fields(layout),
+					layout_tick_names[layout->tick],
+					iso8601_format(layout->epoch_ms));
+}
 
 /* Is this a valid layout?  If not, report why, under the given SQLSTATE. */
 bool

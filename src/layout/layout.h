@@ -168,20 +168,16 @@ layout_counter(const Layout *layout, int64 id)
 					field_max(layout->counter_bits));
 }
 
-/* layout.c */
 extern const Preset layout_presets[]; /* ends with a null name */
+extern const char *const layout_tick_names[NUM_TICK_LENGTHS];
 
+extern char *layout_format(const Layout *layout);
+extern char *layout_format_fields(const Layout *layout);
 extern bool layout_check(const Layout *layout, int sqlstate,
 						 struct Node *escontext);
 extern void layout_require_nonnegative(int64 id);
 extern void layout_require_id(const Layout *layout, int64 id);
 extern void layout_require_node(const Layout *layout, int32 node);
 extern int64 layout_bound(const Layout *layout, TimestampTz time);
-
-/* parse.c */
-extern bool layout_parse(const char *text, Layout *layout,
-						 struct Node *escontext);
-extern char *layout_format(const Layout *layout);
-extern char *layout_format_fields(const Layout *layout);
 
 #endif /* SNOWFLAKE_LAYOUT_H */

@@ -1,18 +1,18 @@
 /*
  * parse.c
- *		Parse and print a layout.
+ *		Read a layout from its text.
  *
  *		layout := [preset] {"," key "=" value}
  *
- * Neither direction depends on any setting, and what is printed parses back
- * to the same bytes.
+ * The result depends on no setting, and what layout_format() prints parses
+ * back to the same bytes.
  */
 #include "postgres.h"
 
 #include "lib/stringinfo.h"
 
 #include "base/compat.h"
-#include "layout/layout.h"
+#include "layout/parse.h"
 
 #define MAX_LAYOUT_TEXT 1024
 
@@ -32,8 +32,6 @@ typedef enum Key
 
 static const char *const key_names[NUM_KEYS] = {"time", "node", "counter",
 												"tick", "epoch"};
-static const char *const tick_names[NUM_TICK_LENGTHS] = {"1ms", "10ms",
-														 "100ms", "1s"};
 
 typedef struct Parser
 {
@@ -152,7 +150,7 @@ parse_width(Parser *parser, Key key, const char *value, uint8 *width)
 static bool
 parse_tick(Parser *parser, const char *value)
 {
-	int tick = find_word(value, tick_names, NUM_TICK_LENGTHS);
+	int tick = find_word(value, layout_tick_names, NUM_TICK_LENGTHS);
 
 	if (tick < 0)
 		syntax_error(parser,
@@ -274,28 +272,4 @@ layout_parse(const char *text, Layout *layout, struct Node *escontext)
 		layout->counter_first = false;
 
 	return layout_check(layout, ERRCODE_INVALID_PARAMETER_VALUE, escontext);
-}
-
-/* The fields and their widths, from high to low. */
-char *
-layout_format_fields(const Layout *layout)
-{
-	if (layout->counter_first)
-		return psprintf("time=%d, counter=%d, node=%d", layout->time_bits,
-						layout->counter_bits, layout->node_bits);
-	return psprintf("time=%d, node=%d, counter=%d", layout->time_bits,
-					layout->node_bits, layout->counter_bits);
-}
-
-/* The name of the equal preset, or else the full list. */
-char *
-layout_format(const Layout *layout)
-{
-	for (const Preset *preset = layout_presets; preset->name; preset++)
-	{
-		if (layout_equal(layout, &preset->layout))
-			return pstrdup(preset->name);
-	}
-	return psprintf("%s, tick=%s, epoch=%s", layout_format_fields(layout),
-					tick_names[layout->tick], iso8601_format(layout->epoch_ms));
 }

@@ -13,7 +13,7 @@
 #include "utils/builtins.h"
 
 #include "base/result.h"
-#include "layout/layout.h"
+#include "layout/parse.h"
 
 #define BINARY_LENGTH 14
 

@@ -9,14 +9,19 @@
 
 #include <unistd.h>
 
-#include "access/timeline.h"
 #include "postmaster/postmaster.h"
 
 #include "base/compat.h"
-#include "generator/state.h"
+#include "layout/layout.h"
 #include "node/node.h"
 #include "node/node_map.h"
 #include "node/settings.h"
+
+void
+node_shared_init(NodeShared *shared)
+{
+	pg_atomic_init_u32(&shared->mapped_node, (uint32) NO_NODE);
+}
 
 /* Add one source's opinion to the choice. */
 static bool
@@ -57,33 +62,33 @@ offer_datacenter(NodeChoice *choice, int elevel)
 }
 
 /*
- * Without preloading the postmaster cannot check a new map, and hands a bad
- * one to each new connection.  Let the node that the last good map gave stand
- * there too.  A good map under which nobody looked up the node leaves no
- * trace.
+ * Without preloading, the postmaster cannot check a new map, and hands a bad
+ * one to each new connection.  Such a connection uses the node that the map
+ * last gave to any connection.  The map is read only when a connection needs
+ * the node, so a valid map that was replaced before then is never remembered.
  */
 static bool
-offer_previous_map(NodeChoice *choice, int elevel)
+offer_previous_map(NodeShared *shared, NodeChoice *choice, int elevel)
 {
-	int32 node = (int32) pg_atomic_read_u32(&sf_shared->mapped_node);
+	int32 node = (int32) pg_atomic_read_u32(&shared->mapped_node);
 
 	return node == NO_NODE || offer(choice, node, "node_map", elevel);
 }
 
 static bool
-offer_map(NodeChoice *choice, int elevel)
+offer_map(NodeShared *shared, NodeChoice *choice, int elevel)
 {
 	char host[256] = "";
 	int32 node = NO_NODE;
 	NodeMapResult result;
 
 	if (sf_settings.node_map_is_bad)
-		return offer_previous_map(choice, elevel);
+		return offer_previous_map(shared, choice, elevel);
 
 	if (gethostname(host, sizeof(host) - 1) != 0)
 		elog(ERROR, "could not get host name: %m");
 	result = node_map_find(sf_settings.node_map, host, PostPortNumber, &node);
-	pg_atomic_write_u32(&sf_shared->mapped_node,
+	pg_atomic_write_u32(&shared->mapped_node,
 						result == NODE_MAP_FOUND ? node : NO_NODE);
 
 	if (result == NODE_MAP_FOUND)
@@ -111,12 +116,11 @@ offer_map(NodeChoice *choice, int elevel)
  * at fault, say why at elevel and return false.
  */
 bool
-node_from_settings(NodeChoice *choice, int elevel)
+node_from_settings(NodeShared *shared, NodeChoice *choice, int elevel)
 {
-	state_attach();
 	*choice = (NodeChoice){NO_NODE, NULL};
 
-	if (settings_are_the_servers(elevel) && offer_map(choice, elevel) &&
+	if (settings_are_the_servers(elevel) && offer_map(shared, choice, elevel) &&
 		(sf_settings.node_id < 0 ||
 		 offer(choice, sf_settings.node_id, "node_id", elevel)) &&
 		offer_datacenter(choice, elevel))
@@ -127,11 +131,11 @@ node_from_settings(NodeChoice *choice, int elevel)
 }
 
 int32
-node_require(void)
+node_require(NodeShared *shared)
 {
 	NodeChoice choice;
 
-	(void) node_from_settings(&choice, ERROR);
+	(void) node_from_settings(shared, &choice, ERROR);
 	if (choice.node == NO_NODE && sf_settings.node_map_is_bad)
 		ereport(ERROR, errcode(ERRCODE_CONFIG_FILE_ERROR),
 				errmsg("snowflake.node_map is not valid"),
@@ -145,33 +149,4 @@ node_require(void)
 				errhint(
 					"LOAD 'snowflake'; ALTER SYSTEM SET snowflake.node_id = 1; SELECT pg_reload_conf();"));
 	return choice.node;
-}
-
-/*
- * We have taken over a reservation last written at the given WAL position.  If
- * that was on an earlier timeline, this server has been promoted since, and
- * its settings are probably a copy of its primary's.
- */
-void
-node_warn_if_promoted(XLogRecPtr reserved_at)
-{
-	NodeChoice choice;
-	TimeLineHistoryEntry *timeline;
-
-	if (lease_required || !node_from_settings(&choice, DEBUG1) ||
-		choice.node == NO_NODE || strcmp(choice.source, "node_map") == 0)
-		return;
-
-	timeline = linitial(readTimeLineHistory(GetWALInsertionTimeLine()));
-	if (XLogRecPtrIsInvalid(timeline->begin) || reserved_at > timeline->begin ||
-		!pg_atomic_test_set_flag(&sf_shared->promotion_logged))
-		return;
-
-	ereport(WARNING,
-			errmsg("this server was promoted, and may have inherited snowflake node %d",
-				   choice.node),
-			errdetail(
-				"If its former primary still issues IDs with that node, the two will collide."),
-			errhint(
-				"Give each server its own snowflake.node_id, or use snowflake.node_map."));
 }

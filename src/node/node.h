@@ -5,7 +5,7 @@
 #ifndef SNOWFLAKE_NODE_H
 #define SNOWFLAKE_NODE_H
 
-#include "access/xlogdefs.h"
+#include "port/atomics.h"
 
 #define NO_NODE (-1)
 
@@ -15,8 +15,15 @@ typedef struct NodeChoice
 	const char *source; /* as snowflake_status shows it, or NULL */
 } NodeChoice;
 
-extern bool node_from_settings(NodeChoice *choice, int elevel);
-extern int32 node_require(void);
-extern void node_warn_if_promoted(XLogRecPtr reserved_at);
+/* The part of shared memory that belongs to node.c. */
+typedef struct NodeShared
+{
+	pg_atomic_uint32 mapped_node; /* what a valid map last gave, or NO_NODE */
+} NodeShared;
+
+extern void node_shared_init(NodeShared *shared);
+extern bool node_from_settings(NodeShared *shared, NodeChoice *choice,
+							   int elevel);
+extern int32 node_require(NodeShared *shared);
 
 #endif /* SNOWFLAKE_NODE_H */

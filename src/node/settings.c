@@ -22,7 +22,6 @@
 #include "datatype/timestamp.h"
 
 #include "base/compat.h"
-#include "generator/step.h"
 #include "layout/layout.h"
 #include "node/node_map.h"
 #include "node/settings.h"

@@ -8,6 +8,14 @@
 #ifndef SNOWFLAKE_SETTINGS_H
 #define SNOWFLAKE_SETTINGS_H
 
+/* The values of snowflake.on_clock_behind. */
+typedef enum BehindPolicy
+{
+	BEHIND_CONTINUE,
+	BEHIND_WAIT,
+	BEHIND_ERROR
+} BehindPolicy;
+
 /* The values of snowflake.counter_start. */
 typedef enum CounterStart
 {

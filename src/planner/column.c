@@ -27,7 +27,7 @@
 #include "utils/lsyscache.h"
 #include "utils/syscache.h"
 
-#include "planner/planner.h"
+#include "planner/column.h"
 
 extern PGDLLEXPORT Datum sf_time(PG_FUNCTION_ARGS);
 

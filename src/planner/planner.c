@@ -22,6 +22,7 @@
 #include "utils/guc.h"
 
 #include "planner/planner.h"
+#include "planner/rewrite.h"
 
 PG_FUNCTION_INFO_V1(sf_time_support);
 

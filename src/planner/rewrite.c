@@ -34,7 +34,8 @@
 #include "utils/typcache.h"
 
 #include "layout/layout.h"
-#include "planner/planner.h"
+#include "planner/column.h"
+#include "planner/rewrite.h"
 
 #define INTERNAL_SCHEMA "snowflake_internal"
 

@@ -15,7 +15,7 @@
 
 #include "backend.h"
 #include "base/compat.h"
-#include "layout/layout.h"
+#include "layout/parse.h"
 #include "node/node_map.h"
 
 #define BINARY_LAYOUT_LENGTH 14

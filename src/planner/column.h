@@ -1,0 +1,22 @@
+/*
+ * column.h
+ *		Which column an expression decodes.
+ */
+#ifndef SNOWFLAKE_COLUMN_H
+#define SNOWFLAKE_COLUMN_H
+
+#include "nodes/pathnodes.h"
+
+/* A call snowflake_time(column, constant), taken apart. */
+typedef struct Decoding
+{
+	Oid function;
+	Expr *id;	 /* the column as a bigint: it may be of a domain */
+	Var *column; /* the bare column */
+	Const *layout;
+} Decoding;
+
+extern bool match_decoding(PlannerInfo *root, Expr *expr, Decoding *decoding);
+extern bool decoding_is_a_key(PlannerInfo *root, const Decoding *decoding);
+
+#endif /* SNOWFLAKE_COLUMN_H */
