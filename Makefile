@@ -1,56 +1,60 @@
+# To build in another directory, run there: make -f /path/to/Makefile
+TOP := $(patsubst %/,%,$(dir $(lastword $(MAKEFILE_LIST))))
+sources = $(patsubst $(TOP)/%,%,$(sort $(wildcard $(addprefix $(TOP)/,$(1)))))
+
 EXTENSION = snowflake
-MODULE_big = snowflake
-OBJS = $(patsubst %.c,%.o,$(sort $(wildcard src/*.c src/*/*.c)))
-PG_CPPFLAGS = -Isrc
+EXTVERSION := $(shell sed -n "s/^default_version = '\(.*\)'/\1/p" $(TOP)/snowflake.control)
 PGFILEDESC = "snowflake - unique, time-ordered 64-bit IDs"
 
-# The install script is the files of sql/0.1.0 in order.  Later versions are
-# reached from it by upgrade scripts.
-DATA_built = snowflake--0.1.0.sql
-DATA = $(wildcard sql/snowflake--*--*.sql)
+MODULE_big = snowflake
+OBJS = $(patsubst %.c,%.o,$(call sources,src/*.c \
+	$(patsubst %,src/%/*.c,base generator layout node planner)))
+override PG_CPPFLAGS += -I$(TOP)/src
 
-REGRESS = $(sort $(basename $(notdir $(wildcard test/sql/*.sql))))
-REGRESS_OPTS = --inputdir=test --load-extension=snowflake
+# This version's scripts are built from the current SQL: one installs it, and
+# one for each folder in sql/upgrade updates to it.  Older scripts are frozen.
+OLD_VERSIONS = $(patsubst sql/upgrade/from_%,%,$(call sources,sql/upgrade/from_*))
+DATA_built = snowflake--$(EXTVERSION).sql $(OLD_VERSIONS:%=snowflake--%--$(EXTVERSION).sql)
+DATA = $(filter-out $(DATA_built:%=sql/released/%),$(call sources,sql/released/*))
 
-# No JIT bitcode: an inlined function could not reach our hidden symbols.
+REGRESS = $(basename $(notdir $(call sources,test/sql/*.sql)))
+REGRESS_OPTS = --inputdir=$(TOP)/test --load-extension=snowflake
+
+# No JIT bitcode: the functions are small, and inlining them gains nothing.
 override with_llvm = no
 
+# These need neither a compiler nor PostgreSQL's headers.
+STANDALONE = dist deb
+
+ifneq ($(filter-out $(STANDALONE),$(or $(MAKECMDGOALS),all)),)
 PG_CONFIG ?= pg_config
 PGXS := $(shell $(PG_CONFIG) --pgxs)
 include $(PGXS)
+include $(TOP)/src/lease/libraries.mk
+endif
 
 # Before 16 every symbol is exported, and another library could supply ours.
 ifeq ($(PORTNAME),linux)
 SHLIB_LINK += -Wl,-Bsymbolic
 endif
 
-$(OBJS): $(wildcard src/*/*.h)
+$(OBJS): $(call sources,src/*/*.h) | object-directories
 
-snowflake--0.1.0.sql: $(sort $(wildcard sql/0.1.0/*.sql))
-	cat $^ > $@
+.PHONY: object-directories
+object-directories:
+	@mkdir -p $(sort $(dir $(OBJS)))
 
-# snowflake_etcd is a library of its own, so that this one needs no libcurl.
-# It is built if libcurl's headers are found; with_etcd=yes or no decides.
-ifndef with_etcd
-with_etcd := $(shell $(CC) $(CPPFLAGS) $(CURL_CFLAGS) -E -include curl/curl.h \
-	-x c /dev/null >/dev/null 2>&1 && echo yes || echo no)
-endif
+SQL_SOURCES = $(call sources,sql/build sql/*.sql sql/*/*.sql sql/*/*/*.sql)
 
-ifeq ($(with_etcd),yes)
-all: all-etcd
-install: install-etcd
-else ifneq ($(with_etcd),no)
-$(error with_etcd must be yes or no)
-endif
-clean: clean-etcd
-uninstall: uninstall-etcd
-install-etcd: all-etcd
+snowflake--$(EXTVERSION).sql: $(SQL_SOURCES)
+	$(TOP)/sql/build install > $@
 
-.PHONY: all-etcd install-etcd clean-etcd uninstall-etcd
-all-etcd install-etcd clean-etcd uninstall-etcd:
-	$(MAKE) -f src/lease/etcd/Makefile $(@:-etcd=)
+snowflake--%--$(EXTVERSION).sql: $(SQL_SOURCES)
+	$(TOP)/sql/build update $* > $@
+
+.DELETE_ON_ERROR:
+.PHONY: $(STANDALONE)
 
 # The PGXN archive and the Debian packages, both written to dist/.
-.PHONY: dist deb
 dist deb:
-	packaging/$@
+	$(TOP)/packaging/$@

@@ -116,7 +116,7 @@ match_comparison(PlannerInfo *root, Expr *clause, Comparison *comparison)
 			match_operands(root, op, true, comparison));
 }
 
-/* Call a function of 22_planner.sql, whatever the user's search_path. */
+/* Call a function of sql/native/22_planner.sql, whatever the user's search_path. */
 static Expr *
 make_internal_call(const char *name, Oid result_type, List *args)
 {

@@ -1,5 +1,5 @@
--- The extension's objects and settings.  Programs depend on these: a change
--- here needs an upgrade script, and may add but never remove.
+-- The extension's public objects, its C symbols and its settings.  Programs
+-- depend on these, so a change may add but never remove.
 \pset tuples_only on
 \pset format unaligned
 \pset fieldsep ' | '
@@ -21,6 +21,7 @@ SELECT format('%s.%s(%s)', pronamespace::regnamespace, proname, pg_get_function_
 		CASE WHEN NOT has_function_privilege('public', p.oid, 'execute') THEN 'not public' END)
 FROM pg_proc AS p JOIN pg_language AS l ON l.oid = prolang
 WHERE p.oid IN (SELECT objid FROM members WHERE catalog = 'pg_proc')
+	AND (pronamespace <> 'snowflake_internal'::regnamespace OR lanname = 'c')
 ORDER BY 1;
 
 -- No function lacks a comment, or looks names up on the caller's search_path.
@@ -35,14 +36,16 @@ WHERE p.oid IN (SELECT objid FROM members WHERE catalog = 'pg_proc')
 SELECT attrelid::regclass::text COLLATE "C", string_agg(attname || ' ' || format_type(atttypid, atttypmod), ', ' ORDER BY attnum)
 FROM pg_attribute
 WHERE attnum > 0 AND attrelid IN (SELECT objid FROM members WHERE catalog = 'pg_class')
+	AND attrelid NOT IN (SELECT oid FROM pg_class WHERE relkind = 'c')
 GROUP BY 1 ORDER BY 1;
 
--- The rest.  Whether array and row types are members varies with the version.
+-- The rest.  Whether array and row types are members varies with the version,
+-- and composite types are private.
 SELECT pg_describe_object(classid, objid, 0) COLLATE "C"
 FROM members
 WHERE catalog NOT IN ('pg_proc', 'pg_class')
-	AND NOT EXISTS (SELECT FROM pg_type AS t LEFT JOIN pg_class AS c ON c.oid = typrelid
-		WHERE catalog = 'pg_type' AND t.oid = objid AND (typcategory = 'A' OR relkind <> 'c'))
+	AND NOT EXISTS (SELECT FROM pg_type AS t
+		WHERE catalog = 'pg_type' AND t.oid = objid AND typcategory IN ('A', 'C'))
 ORDER BY 1;
 
 -- Settings

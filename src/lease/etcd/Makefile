@@ -1,10 +1,10 @@
 # Run by the top Makefile, from its directory: PGXS builds one library at a time.
 MODULE_big = snowflake_etcd
-OBJS = $(patsubst %.c,%.o,$(sort $(wildcard src/lease/etcd/*.c)))
+OBJS = $(patsubst $(TOP)/%.c,%.o,$(sort $(wildcard $(TOP)/src/lease/etcd/*.c)))
 PGFILEDESC = "snowflake_etcd - snowflake nodes leased from etcd"
 
 CURL_LIBS ?= -lcurl
-override PG_CPPFLAGS += -Isrc $(CURL_CFLAGS)
+override PG_CPPFLAGS += -I$(TOP)/src $(CURL_CFLAGS)
 SHLIB_LINK = $(CURL_LIBS)
 
 # No JIT bitcode: there are no SQL functions to inline.
@@ -19,4 +19,8 @@ ifeq ($(PORTNAME),linux)
 SHLIB_LINK += -Wl,-Bsymbolic
 endif
 
-$(OBJS): $(wildcard src/*/*.h src/lease/etcd/*.h)
+$(OBJS): $(wildcard $(TOP)/src/*/*.h $(TOP)/src/lease/etcd/*.h) | object-directories
+
+.PHONY: object-directories
+object-directories:
+	@mkdir -p $(sort $(dir $(OBJS)))

@@ -103,4 +103,3 @@ END
 $$;
 COMMENT ON FUNCTION snowflake_internal.restore_forgotten IS
 	'the statements that put back what a change of these columns'' type loses';
-

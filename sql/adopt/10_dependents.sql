@@ -52,7 +52,7 @@ COMMENT ON FUNCTION snowflake_internal.home_of IS
 	'the relation that an object is or belongs to; null unless we can rebuild objects of its kind';
 
 -- pg_depend speaks of a view's rule and of a generated column's expression.
-CREATE FUNCTION snowflake_internal.whole(part snowflake_internal.object)
+CREATE FUNCTION snowflake_internal.enclosing_object(part snowflake_internal.object)
 	RETURNS snowflake_internal.object
 	LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE
 	SET search_path = pg_catalog, pg_temp
@@ -75,7 +75,7 @@ BEGIN
 	RETURN whole;
 END
 $$;
-COMMENT ON FUNCTION snowflake_internal.whole IS 'the object, as users know it, that this is part of';
+COMMENT ON FUNCTION snowflake_internal.enclosing_object IS 'the object, as users know it, that this is part of';
 
 CREATE FUNCTION snowflake_internal.column_users(col snowflake_internal.table_column)
 	RETURNS SETOF snowflake_internal.object
@@ -85,7 +85,7 @@ AS $$
 BEGIN
 	RETURN QUERY
 	SELECT object.*
-	FROM pg_depend AS d, snowflake_internal.whole((d.classid, d.objid, d.objsubid)) AS object
+	FROM pg_depend AS d, snowflake_internal.enclosing_object((d.classid, d.objid, d.objsubid)) AS object
 	WHERE d.refclassid = 'pg_class'::regclass
 		AND d.refobjid = col.rel AND d.refobjsubid = col.attnum
 		AND CASE object.classid
@@ -107,7 +107,7 @@ BEGIN
 		JOIN pg_depend AS d ON d.refclassid = 'pg_type'::regclass
 			AND d.refobjid IN (rowtype.oid, rowtype.typarray)
 		JOIN pg_class AS store ON d.classid = 'pg_class'::regclass AND store.oid = d.objid,
-		snowflake_internal.whole((d.classid, d.objid, d.objsubid)) AS object
+		snowflake_internal.enclosing_object((d.classid, d.objid, d.objsubid)) AS object
 	WHERE rel.oid = col.rel AND store.relkind IN ('r', 'p', 'm');
 END
 $$;
@@ -129,7 +129,7 @@ BEGIN
 		FROM pg_class AS c JOIN pg_type AS t ON t.oid = c.reltype WHERE c.oid = view
 	) AS used(classid, objid)
 		JOIN pg_depend AS d ON d.refclassid = used.classid AND d.refobjid = used.objid,
-		snowflake_internal.whole((d.classid, d.objid, d.objsubid)) AS object
+		snowflake_internal.enclosing_object((d.classid, d.objid, d.objsubid)) AS object
 	WHERE d.deptype <> 'i'
 		AND NOT (object.classid = 'pg_class'::regclass AND (object.objid = view OR
 			object.objid IN (SELECT indexrelid FROM pg_index WHERE indrelid = view)));
@@ -172,4 +172,3 @@ END
 $$;
 COMMENT ON FUNCTION snowflake_internal.dependents IS
 	'all that must be dropped to change these columns'' type, in an order in which it can be created';
-

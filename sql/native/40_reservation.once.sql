@@ -1,8 +1,8 @@
 --
--- The reservation, and watching and steering it
+-- The reservation
 --
 
--- See src/record.c.
+-- See src/generator/record.c.
 CREATE SEQUENCE snowflake_internal.reservation MINVALUE 0 START 0;
 COMMENT ON SEQUENCE snowflake_internal.reservation IS
 	'a Unix time in milliseconds that is later than every ID issued in this database';
@@ -41,33 +41,3 @@ CREATE FUNCTION snowflake_internal.install() RETURNS void
 	LANGUAGE C VOLATILE STRICT PARALLEL UNSAFE;
 SELECT snowflake_internal.install();
 DROP FUNCTION snowflake_internal.install();
-
-CREATE FUNCTION snowflake_advance(id bigint, layout snowflake_layout DEFAULT 'default')
-	RETURNS void
-	AS 'MODULE_PATHNAME', 'sf_advance'
-	LANGUAGE C VOLATILE STRICT PARALLEL UNSAFE;
-COMMENT ON FUNCTION snowflake_advance(bigint, snowflake_layout) IS
-	'make every later ID larger than this one';
-
-CREATE FUNCTION snowflake_reset() RETURNS void
-	AS 'MODULE_PATHNAME', 'sf_reset'
-	LANGUAGE C VOLATILE STRICT PARALLEL UNSAFE;
-COMMENT ON FUNCTION snowflake_reset() IS
-	'forget a lead over the clock; IDs issued in that lead may repeat';
-
-CREATE FUNCTION snowflake_internal.status(
-	OUT node integer, OUT node_source text, OUT last_time timestamptz,
-	OUT lead interval, OUT reserved_until timestamptz, OUT layout_ends timestamptz,
-	OUT counter_waits bigint, OUT clock_setbacks bigint)
-	AS 'MODULE_PATHNAME', 'sf_status'
-	LANGUAGE C VOLATILE STRICT PARALLEL RESTRICTED;
-COMMENT ON FUNCTION snowflake_internal.status IS
-	'the row of snowflake_status';
-
-CREATE VIEW snowflake_status AS SELECT * FROM snowflake_internal.status();
-COMMENT ON VIEW snowflake_status IS 'the state of the ID generator';
-
-REVOKE ALL ON FUNCTION snowflake_internal.status FROM PUBLIC;
-GRANT EXECUTE ON FUNCTION snowflake_internal.status TO pg_monitor;
-GRANT SELECT ON snowflake_status TO pg_monitor;
-

@@ -251,4 +251,3 @@ BEGIN
 END
 $$;
 COMMENT ON FUNCTION snowflake_internal.restore IS 'the statements that bring an object back';
-

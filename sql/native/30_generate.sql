@@ -40,3 +40,21 @@ CREATE FUNCTION snowflake_currval() RETURNS bigint
 COMMENT ON FUNCTION snowflake_currval() IS
 	'the last ID that this connection was given';
 
+-- The same functions, under a name that no framework takes for a sequence's.
+CREATE FUNCTION snowflake_id() RETURNS bigint
+	AS 'MODULE_PATHNAME', 'sf_nextval'
+	LANGUAGE C VOLATILE CALLED ON NULL INPUT PARALLEL SAFE;
+COMMENT ON FUNCTION snowflake_id() IS
+	'the next ID';
+
+CREATE FUNCTION snowflake_id(layout snowflake_layout) RETURNS bigint
+	AS 'MODULE_PATHNAME', 'sf_nextval_layout'
+	LANGUAGE C VOLATILE CALLED ON NULL INPUT PARALLEL SAFE;
+COMMENT ON FUNCTION snowflake_id(snowflake_layout) IS
+	'the next ID in a layout';
+
+CREATE FUNCTION snowflake_id(layout snowflake_layout, node integer) RETURNS bigint
+	AS 'MODULE_PATHNAME', 'sf_nextval_node'
+	LANGUAGE C VOLATILE CALLED ON NULL INPUT PARALLEL SAFE;
+COMMENT ON FUNCTION snowflake_id(snowflake_layout, integer) IS
+	'the next ID in a layout, for a logical shard';

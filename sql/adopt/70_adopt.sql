@@ -111,4 +111,3 @@ END
 $$;
 COMMENT ON FUNCTION snowflake_adopt(regclass, name, snowflake_layout, boolean) IS
 	'move a column to snowflake IDs, and return the statements that do it';
-

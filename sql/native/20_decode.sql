@@ -58,4 +58,3 @@ CREATE FUNCTION snowflake_bound("time" timestamptz, layout snowflake_layout DEFA
 	LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE;
 COMMENT ON FUNCTION snowflake_bound(timestamptz, snowflake_layout) IS
 	'the smallest ID whose time is not before this one';
-

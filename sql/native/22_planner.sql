@@ -36,9 +36,3 @@ CREATE FUNCTION snowflake_internal.as_timestamptz(timestamp) RETURNS timestamptz
 	LANGUAGE C STABLE STRICT PARALLEL SAFE;
 COMMENT ON FUNCTION snowflake_internal.as_timestamptz(timestamp) IS
 	'a cast that overflows to infinity';
-
--- Queries call these without naming them, so default privileges must not withhold them.
-GRANT EXECUTE ON FUNCTION snowflake_internal.min_id, snowflake_internal.max_id,
-	snowflake_internal.as_timestamptz(date), snowflake_internal.as_timestamptz(timestamp)
-	TO PUBLIC;
-

@@ -39,4 +39,3 @@ CREATE FUNCTION snowflake_from_uuid(uuid uuid, layout snowflake_layout DEFAULT '
 	LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE;
 COMMENT ON FUNCTION snowflake_from_uuid(uuid, snowflake_layout) IS
 	'the ID that snowflake_to_uuid() made this UUID from';
-

@@ -94,4 +94,3 @@ END
 $$;
 COMMENT ON FUNCTION snowflake_internal.restore_privileges IS
 	'the statements that give a relation''s privileges to a new one of the same name and owner';
-

@@ -142,4 +142,3 @@ END
 $$;
 COMMENT ON FUNCTION snowflake_internal.require_room IS
 	'refuse a column into which new IDs could not be inserted';
-

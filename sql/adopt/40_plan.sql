@@ -204,4 +204,3 @@ BEGIN
 END
 $$;
 COMMENT ON FUNCTION snowflake_internal.notes IS 'what to know before an adoption, as SQL comments';
-

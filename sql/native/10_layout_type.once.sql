@@ -1,5 +1,5 @@
 --
--- Layouts
+-- The type of layouts
 --
 
 CREATE TYPE snowflake_layout;
@@ -65,25 +65,3 @@ CREATE OPERATOR CLASS snowflake_layout_ops
 	DEFAULT FOR TYPE snowflake_layout USING hash AS
 	OPERATOR 1 =,
 	FUNCTION 1 snowflake_layout_hash(snowflake_layout);
-
-CREATE FUNCTION snowflake_layout_info(layout snowflake_layout DEFAULT 'default',
-	OUT fields text, OUT time_bits integer, OUT node_bits integer,
-	OUT counter_bits integer, OUT tick interval, OUT nodes bigint,
-	OUT ids_per_second bigint, OUT first_time timestamptz,
-	OUT last_time timestamptz, OUT max_id bigint)
-	AS 'MODULE_PATHNAME', 'sf_layout_info'
-	LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE;
-COMMENT ON FUNCTION snowflake_layout_info(snowflake_layout) IS 'the fields and limits of a layout';
-
-CREATE FUNCTION snowflake_internal.preset_names() RETURNS SETOF text
-	AS 'MODULE_PATHNAME', 'sf_preset_names'
-	LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE ROWS 9;
-COMMENT ON FUNCTION snowflake_internal.preset_names IS 'the names of the presets';
-
-CREATE VIEW snowflake_presets AS
-	SELECT name, info.*
-	FROM snowflake_internal.preset_names() AS name,
-		snowflake_layout_info(name::snowflake_layout) AS info;
-COMMENT ON VIEW snowflake_presets IS 'the layouts that have names';
-GRANT SELECT ON snowflake_presets TO PUBLIC;
-

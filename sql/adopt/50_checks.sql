@@ -186,7 +186,7 @@ BEGIN
 			JOIN pg_extension AS e ON e.oid = d.refobjid
 		WHERE d.deptype IN ('e', 'x')
 		UNION
-		SELECT snowflake_internal.whole((classid, objid, objsubid)),
+		SELECT snowflake_internal.enclosing_object((classid, objid, objsubid)),
 			format('uses sequence %s, which goes with the identity', sequence)
 		FROM snowflake_internal.owned_sequences(job.key)
 			JOIN pg_depend ON refclassid = 'pg_class'::regclass AND refobjid = sequence
@@ -224,4 +224,3 @@ END
 $$;
 COMMENT ON FUNCTION snowflake_internal.require_no_obstacles IS
 	'refuse an adoption that cannot carry everything, and list all that it cannot';
-

@@ -80,18 +80,18 @@ CREATE FUNCTION snowflake_internal.period_ids(period snowflake_internal.period,
 	SET search_path = pg_catalog, pg_temp
 AS $$
 DECLARE
-	life record := snowflake_internal.life(layout);
+	span record := snowflake_internal.layout_span(layout);
 BEGIN
-	IF period.ends <= life.first_time OR period.starts > life.last_time THEN
+	IF period.ends <= span.first_time OR period.starts > span.last_time THEN
 		RAISE datetime_field_overflow USING
 			MESSAGE = format('snowflake layout "%s" has no IDs from %s to %s',
 				layout, period.starts, period.ends),
-			HINT = format('Use times from %s to %s, or another layout.', life.first_time, life.last_time);
+			HINT = format('Use times from %s to %s, or another layout.', span.first_time, span.last_time);
 	END IF;
 
 	-- Past the end the bound is the largest ID, which an upper bound would leave out.
 	RETURN int8range(snowflake_internal.bound(period.starts, layout),
-		CASE WHEN period.ends <= life.last_time THEN snowflake_internal.bound(period.ends, layout) END);
+		CASE WHEN period.ends <= span.last_time THEN snowflake_internal.bound(period.ends, layout) END);
 END
 $$;
 COMMENT ON FUNCTION snowflake_internal.period_ids IS 'the IDs whose time is in a period';
@@ -230,4 +230,3 @@ END
 $$;
 COMMENT ON FUNCTION snowflake_create_partitions(regclass, timestamptz, timestamptz, interval, snowflake_layout) IS
 	'make the partitions that are missing for a span of time, and return them';
-
