@@ -1,5 +1,5 @@
--- What snowflake_adopt() and snowflake_create_partitions() refuse, and in what
--- words.  Each refusal comes before the first ID, so this needs no node setting.
+-- What snowflake_adopt() refuses, and in what words.  Each refusal comes before
+-- the first ID, so this needs no node setting.
 SET timezone = 'UTC';
 SET datestyle = 'ISO';
 SET intervalstyle = 'postgres';
@@ -91,33 +91,6 @@ ALTER TABLE their_view OWNER TO regress_other;
 GRANT CREATE ON SCHEMA public TO regress_owner;
 SET LOCAL ROLE regress_owner;
 SELECT pg_temp.error_of($$adopt('t')$$);
-ROLLBACK TO empty;
-
--- Partitions
-CREATE TABLE plain (id bigint);
-CREATE TABLE narrow (id integer) PARTITION BY RANGE (id);
-CREATE TABLE hashed (id bigint) PARTITION BY HASH (id);
-CREATE TABLE two (id bigint, n bigint) PARTITION BY RANGE (id, n);
-SELECT pg_temp.error_of(format($$create_partitions(%L, '2026-03-01', '2026-03-02', '1 day')$$, name))
-FROM unnest('{plain,narrow,hashed,two}'::text[]) AS name;
-
-CREATE TABLE p (id bigint DEFAULT snowflake_nextval()) PARTITION BY RANGE (id);
-SELECT pg_temp.error_of(format($$create_partitions('p', '2026-03-01', '2026-03-02', %L)$$, step))
-FROM unnest('{0,-1 day,24 hours,30 days}'::text[]) AS step;
-SELECT pg_temp.error_of($$create_partitions('p', '2026-03-02', '2026-03-01', '1 day')$$);
-SELECT pg_temp.error_of($$create_partitions('p', '2026-03-01', 'infinity', '1 day')$$);
-SELECT pg_temp.error_of($$create_partitions('p', '-infinity', '2026-03-01', '1 day')$$);
-SELECT pg_temp.error_of($$create_partitions('p', '2026-03-01', '200000-01-01', '1 hour')$$);
-SELECT pg_temp.error_of($$create_partitions('p', '2025-12-01', '2026-02-01', '1 month')$$);
-SELECT pg_temp.error_of($$create_partitions('p', '2095-09-01', '2095-11-01', '1 month')$$);
-SELECT pg_temp.error_of($$create_partitions('p', '2026-03-01', '2026-03-02', '1 day', 'twitter')$$);
-SELECT snowflake_create_partitions('p', '2026-03-01', '2026-03-02', '1 day');
-SELECT pg_temp.error_of($$create_partitions('p', '2026-03-01', '2026-04-01', '1 month')$$);
-ALTER TABLE p DETACH PARTITION p_2026_03_01;
-SELECT pg_temp.error_of($$create_partitions('p', '2026-03-01', '2026-03-02', '1 day')$$);
-CREATE TABLE p_rest PARTITION OF p DEFAULT;
-INSERT INTO p VALUES (snowflake_bound('2026-04-02 12:00'));
-SELECT pg_temp.error_of($$create_partitions('p', '2026-04-01', '2026-04-05', '1 day')$$);
 ROLLBACK;
 
 BEGIN ISOLATION LEVEL REPEATABLE READ;

@@ -1,8 +1,9 @@
-# snowflake_adopt() and snowflake_create_partitions() where the server, the
-# extension's schema or the search path is out of the ordinary.
+# snowflake_adopt() where the server, the extension's schema or the search path
+# is out of the ordinary.
 use strict;
 use warnings;
 
+use PostgreSQL::Test::Utils;
 use Snowflake::Server;
 use Test::More;
 
@@ -31,25 +32,15 @@ SKIP:
 		qr/2BP01: .* because of publication of table public.t in publication feed/, 'a row filter is named');
 }
 
-# Look-alikes of what the code uses, some of them better matches than the originals.
-my $traps = <<'SQL';
-CREATE FUNCTION format(text, regclass) RETURNS text LANGUAGE sql AS 'SELECT (1 / 0)::text';
-CREATE FUNCTION format(text, text) RETURNS text LANGUAGE sql AS 'SELECT (1 / 0)::text';
-CREATE FUNCTION pg_get_viewdef(regclass) RETURNS text LANGUAGE sql AS 'SELECT (1 / 0)::text';
-CREATE FUNCTION trap(oid, regclass) RETURNS boolean LANGUAGE sql AS 'SELECT 1 / 0 = 0';
-CREATE OPERATOR = (LEFTARG = oid, RIGHTARG = regclass, FUNCTION = trap);
-CREATE FUNCTION snowflake_nextval(text) RETURNS bigint LANGUAGE sql AS 'SELECT 1::bigint / 0';
-SQL
-
+my $traps = slurp_file('test/data/traps.sql');
 my $schema = q{"It's ""$$"" \ %s"};
 
 $server->sql('CREATE DATABASE odd');
 $server->sql("CREATE SCHEMA $schema; SET search_path = $schema; $traps CREATE EXTENSION snowflake", database => 'odd');
-is($server->sql(<<"SQL", database => 'odd'), "t\n1\nt\n0\n1", 'in a schema with an awkward name, among traps');
+is($server->sql(<<"SQL", database => 'odd'), "t\n1\nt\n0", 'in a schema with an awkward name, among traps');
 $traps
 CREATE TABLE t (id serial PRIMARY KEY);
 CREATE VIEW v AS TABLE t;
-CREATE TABLE p (id bigint) PARTITION BY RANGE (id);
 CREATE TEMP TABLE pg_class ();
 CREATE TEMP TABLE pg_depend ();
 CREATE TEMP TABLE pg_inherits ();
@@ -59,7 +50,6 @@ SELECT count(*) > 0 FROM $schema.snowflake_adopt('t', layout => 'twitter');
 INSERT INTO v DEFAULT VALUES RETURNING $schema.snowflake_node(id, 'twitter');
 SELECT id > 2^31 FROM v;
 SELECT count(*) FROM $schema.snowflake_adopt('t', layout => 'twitter');
-SELECT count(*) FROM $schema.snowflake_create_partitions('p', '2026-03-01', '2026-03-02', '1 day');
 SQL
 
 is($server->sql(<<'SQL'), q{}, 'every PL/pgSQL function pins its path, and none borrows privileges');
