@@ -1,6 +1,6 @@
 /*
  * compat.h
- *		Differences between PostgreSQL 14 to 18, in the newest one's terms.
+ *		Differences between PostgreSQL 14 to 19, in the newest one's terms.
  */
 #ifndef SNOWFLAKE_COMPAT_H
 #define SNOWFLAKE_COMPAT_H
@@ -11,6 +11,7 @@
 #include "utils/guc_tables.h"
 
 #if PG_VERSION_NUM >= 160000
+#include "nodes/miscnodes.h"
 #include "varatt.h"
 #endif
 
@@ -62,6 +63,17 @@ find_setting(const char *name)
 			return all[i];
 	}
 	return NULL;
+#endif
+}
+
+/* What RESET would give a string setting or a placeholder; perhaps NULL. */
+static inline const char *
+string_reset_value(const struct config_generic *setting)
+{
+#if PG_VERSION_NUM >= 190000
+	return setting->_string.reset_val;
+#else
+	return ((const struct config_string *) setting)->reset_val;
 #endif
 }
 

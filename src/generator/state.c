@@ -52,7 +52,11 @@ create_state(SharedState *state, uint64 nonce)
 		pg_atomic_init_u64(&state->slots[tick][bits].due_us, 0);
 	}
 	pg_atomic_init_u32(&state->generation, 0);
+#if PG_VERSION_NUM >= 190000
+	LWLockInitialize(&state->lock, LWLockNewTrancheId("snowflake"));
+#else
 	LWLockInitialize(&state->lock, LWLockNewTrancheId());
+#endif
 	state->nonce = nonce;
 	pg_atomic_init_u32(&state->flush_ms, 0);
 	state->lease.node = NO_NODE;
@@ -85,7 +89,9 @@ state_attach(void)
 		create_state(state, nonce);
 	LWLockRelease(AddinShmemInitLock);
 
+#if PG_VERSION_NUM < 190000
 	LWLockRegisterTranche(state->lock.tranche, "snowflake");
+#endif
 	sf_shared = state;
 }
 

@@ -163,19 +163,18 @@ settings_init(void (*on_node_change)(void))
 
 	for (size_t i = 0; i < lengthof(setting_names); i++)
 	{
-		struct config_string *placeholder =
-			(struct config_string *) find_setting(setting_names[i]);
+		struct config_generic *placeholder = find_setting(setting_names[i]);
 
 		if (placeholder == NULL)
 			continue;
 
 		/* A worker is given only the leader's active value. */
-		sources[i] = IsParallelWorker() ? placeholder->gen.source
-										: placeholder->gen.reset_source;
+		sources[i] = IsParallelWorker() ? placeholder->source
+										: placeholder->reset_source;
 		if (sources[i] > PGC_S_ARGV)
 			hidden = setting_names[i];
-		else if (IsInParallelMode() && placeholder->reset_val != NULL)
-			values[i] = pstrdup(placeholder->reset_val);
+		else if (IsInParallelMode() && string_reset_value(placeholder) != NULL)
+			values[i] = pstrdup(string_reset_value(placeholder));
 	}
 
 	node_changed = on_node_change;

@@ -11,6 +11,7 @@
 #include "utils/date.h"
 #include "utils/timestamp.h"
 
+#include "base/compat.h"
 #include "layout/layout.h"
 
 PG_FUNCTION_INFO_V1(sf_min_id);
@@ -58,20 +59,23 @@ sf_max_id(PG_FUNCTION_ARGS)
 }
 
 /* Given somewhere to note an overflow, the casts return an infinity for it. */
+#if PG_VERSION_NUM >= 190000
+#define cast_or_infinity(cast, value)                                         \
+	cast##_safe(value, (Node *) &(ErrorSaveContext){T_ErrorSaveContext})
+#else
+#define cast_or_infinity(cast, value) cast##_opt_overflow(value, &(int){0})
+#endif
+
 Datum
 sf_date_as_timestamptz(PG_FUNCTION_ARGS)
 {
-	int overflow;
-
 	PG_RETURN_TIMESTAMPTZ(
-		date2timestamptz_opt_overflow(PG_GETARG_DATEADT(0), &overflow));
+		cast_or_infinity(date2timestamptz, PG_GETARG_DATEADT(0)));
 }
 
 Datum
 sf_timestamp_as_timestamptz(PG_FUNCTION_ARGS)
 {
-	int overflow;
-
 	PG_RETURN_TIMESTAMPTZ(
-		timestamp2timestamptz_opt_overflow(PG_GETARG_TIMESTAMP(0), &overflow));
+		cast_or_infinity(timestamp2timestamptz, PG_GETARG_TIMESTAMP(0)));
 }

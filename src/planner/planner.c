@@ -8,7 +8,7 @@
  * a connection's first query.  So the decoder has a support function whose
  * only effect is to load the library, which happens as the planner simplifies
  * expressions, and the work is done in the next hook to be called,
- * get_relation_info_hook.  By then views are flattened, NOT is pushed down and
+ * which comes as each table is looked up.  By then views are flattened, NOT is pushed down and
  * each qual is a list, but no qual has been given to a relation.
  *
  * That hook is not called for a query level that reads no table.  Conditions
@@ -27,7 +27,6 @@
 PG_FUNCTION_INFO_V1(sf_time_support);
 
 static bool enable_time_rewrite = true;
-static get_relation_info_hook_type previous_hook;
 
 Datum
 sf_time_support(PG_FUNCTION_ARGS)
@@ -149,11 +148,8 @@ restate_partial_indexes(PlannerInfo *root, RelOptInfo *rel)
 }
 
 static void
-on_relation_info(PlannerInfo *root, Oid table, bool inherited, RelOptInfo *rel)
+on_table(PlannerInfo *root, RelOptInfo *rel)
 {
-	if (previous_hook != NULL)
-		previous_hook(root, table, inherited, rel);
-
 	/* CREATE INDEX and CLUSTER plan with no join tree. */
 	if (!enable_time_rewrite || root->parse->jointree == NULL)
 		return;
@@ -172,6 +168,35 @@ on_relation_info(PlannerInfo *root, Oid table, bool inherited, RelOptInfo *rel)
 	restate_partial_indexes(root, rel);
 }
 
+#if PG_VERSION_NUM >= 190000
+
+#define relation_hook build_simple_rel_hook
+static build_simple_rel_hook_type previous_hook;
+
+static void
+on_relation(PlannerInfo *root, RelOptInfo *rel, RangeTblEntry *rte)
+{
+	if (previous_hook != NULL)
+		previous_hook(root, rel, rte);
+	if (rte->rtekind == RTE_RELATION)
+		on_table(root, rel);
+}
+
+#else
+
+#define relation_hook get_relation_info_hook
+static get_relation_info_hook_type previous_hook;
+
+static void
+on_relation(PlannerInfo *root, Oid table, bool inherited, RelOptInfo *rel)
+{
+	if (previous_hook != NULL)
+		previous_hook(root, table, inherited, rel);
+	on_table(root, rel);
+}
+
+#endif
+
 void
 planner_init(void)
 {
@@ -180,6 +205,6 @@ planner_init(void)
 							 NULL, &enable_time_rewrite, true, PGC_USERSET,
 							 GUC_EXPLAIN, NULL, NULL, NULL);
 
-	previous_hook = get_relation_info_hook;
-	get_relation_info_hook = on_relation_info;
+	previous_hook = relation_hook;
+	relation_hook = on_relation;
 }
