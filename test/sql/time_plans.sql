@@ -17,7 +17,7 @@ BEGIN
 	FOR line IN EXECUTE 'EXPLAIN (COSTS OFF) ' || query LOOP
 		CONTINUE WHEN line !~ 'Scan|Cond|Filter|Removed';
 		line := regexp_replace(line, '^[ >-]*|::(bigint|snowflake_layout|timestamp with time zone)|''', '', 'g');
-		RETURN NEXT '    ' || regexp_replace(line, '\(InitPlan 1\)\.col1', '$0');
+		RETURN NEXT '    ' || regexp_replace(line, '\(InitPlan (expr_)?1\)\.col1', '$0');
 	END LOOP;
 END
 $$;
