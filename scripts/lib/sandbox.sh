@@ -5,6 +5,7 @@
 # directory, so neither is written to. It is removed at exit.
 
 CHECKOUT=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
+RELEASE_COMMIT=9e07519e17edf6c15dbc182e7b52f3abf49bec94 # version 0.1.0
 
 # shellcheck source=scripts/lib/packages.sh
 . "$CHECKOUT/scripts/lib/packages.sh"
@@ -26,44 +27,57 @@ sandbox_remove() {
 	rm -rf "$SANDBOX"
 }
 
-# PostgreSQL finds its files from where its programs really are, so only those
-# need to be true copies.
+# conda writes absolute paths into its programs, each followed by spare zeros.
+# Puts a root before those of the lib and share directories.
+relocate_conda_programs() {
+	PREFIX=$1 ROOT=$2 perl -0777 -i -pe '
+		my $room = length $ENV{ROOT};
+		s{(\Q$ENV{PREFIX}\E/(?:lib|share)\0)\0{$room}}{$ENV{ROOT}$1}g' "$2$1"/bin/{postgres,initdb,pg_config}
+}
+
+# Copies an installation to under a root. PostgreSQL finds its files from where
+# its programs really are, so only those need to be true copies.
 copy_installation() {
-	local pg_config=$1 root=$2 option dir
-	dir=$("$pg_config" --bindir)
-	mkdir -p "$root$dir"
-	cp -RL "$dir/." "$root$dir" || return
+	local pg_config=$1 root=$2 bindir option dir
+	bindir=$("$pg_config" --bindir)
+	mkdir -p "$root$bindir"
+	cp -RL "$bindir/." "$root$bindir" || return
 	for option in --pkglibdir --sharedir; do
 		dir=$("$pg_config" "$option")
 		mkdir -p "$root$dir"
 		cp -Rsn "$dir/." "$root$dir"
 	done
 	find "$root" -type l -name 'snowflake*' -delete
+	[ ! -d "$bindir/../conda-meta" ] || relocate_conda_programs "${bindir%/*}" "$root"
 }
 
 # Builds against a pg_config and installs into a private copy of that
 # installation. Prints the copy's bin directory.
+# usage: sandbox_install PG_CONFIG NAME [SOURCE_DIRECTORY]
 sandbox_install() {
-	local pg_config=$1 root=$SANDBOX/$2 bindir
-	bindir=$("$pg_config" --bindir)
-
-	if [ -d "$bindir/../conda-meta" ]; then
-		# conda writes its paths into the programs, so only it can move them.
-		micromamba create -q -y -p "$root" --clone "${bindir%/*}" >&2 || return
-		pg_config=$root/bin/pg_config bindir=$root/bin root=
-	else
-		copy_installation "$pg_config" "$root" || return
-	fi
-
+	local pg_config=$1 root=$SANDBOX/$2 source=${3:-$SANDBOX/src}
+	copy_installation "$pg_config" "$root" || return
 	if ! {
-		make -s -C "$SANDBOX/src" PG_CONFIG="$pg_config" clean &&
-			make -s -C "$SANDBOX/src" PG_CONFIG="$pg_config" -j 2 install DESTDIR="$root"
-	} >"$SANDBOX/build.log" 2>&1; then
-		cat "$SANDBOX/build.log" >&2
+		make -s -C "$source" PG_CONFIG="$pg_config" clean &&
+			make -s -C "$source" PG_CONFIG="$pg_config" -j 2 install DESTDIR="$root"
+	} >"$root.log" 2>&1; then
+		cat "$root.log" >&2
 		die "The build failed."
 	fi
-	echo "$root$bindir"
+	echo "$root$("$pg_config" --bindir)"
 }
+
+# As sandbox_install, for version 0.1.0, which is built once for all callers.
+sandbox_install_release() (
+	local source=$SANDBOX/release-source
+	exec 9<"$SANDBOX/release.tar"
+	flock 9
+	if [ ! -s "$SANDBOX/release.bindir" ]; then
+		mkdir -p "$source" && tar -C "$source" -xf "$SANDBOX/release.tar" &&
+			COPT=-O0 sandbox_install "$PG_CONFIG" release "$source" >"$SANDBOX/release.bindir" || return
+	fi
+	cat "$SANDBOX/release.bindir"
+)
 
 # Makes the sandbox for $PG_CONFIG, and puts its programs first on the PATH.
 sandbox_create() {
@@ -77,13 +91,18 @@ sandbox_create() {
 	mkdir "$SANDBOX/src"
 	tar -C "$CHECKOUT" --exclude=./.git --exclude=./dist --exclude=./tmp_check -cf - . |
 		tar -C "$SANDBOX/src" -xf -
+	# An archive or a shallow clone has no such commit.
+	git -C "$CHECKOUT" archive -o "$SANDBOX/release.tar" $RELEASE_COMMIT 2>/dev/null ||
+		rm -f "$SANDBOX/release.tar"
 	[ "$(id -u)" != 0 ] || chown -hR "nobody:$(id -g nobody)" "$SANDBOX"
 
 	# Nothing may lead a client to one of the user's own servers.
 	for name in "${!PG@}"; do
 		[[ $name == PG_* ]] || unset "$name"
 	done
-	export LC_ALL=C.UTF-8 TMPDIR=$SANDBOX
+	export SANDBOX LC_ALL=C.UTF-8 TMPDIR=$SANDBOX
+	# It may name a compiler script in the checkout, where "nobody" may not read.
+	[ -z "${MAKEFLAGS:-}" ] || MAKEFLAGS=${MAKEFLAGS//"=$CHECKOUT/"/"=$SANDBOX/src/"}
 
 	echo "Building for $("$PG_CONFIG" --version)" >&2
 	bindir=$(sandbox_install "$PG_CONFIG" postgres)
