@@ -47,7 +47,7 @@ need_packages() {
 # The newest supported major version that is installed, or else the distribution's.
 distribution_postgres() {
 	local version
-	for version in 18 17 16 15 14; do
+	for version in 19 18 17 16 15 14; do
 		if package_is_installed "postgresql-$version"; then
 			echo "$version"
 			return
@@ -63,7 +63,7 @@ need_postgres() {
 	if [ -n "${PG_CONFIG:-}" ] || ! command -v dpkg-query >/dev/null; then
 		need_packages make gcc libc6-dev
 		PG_CONFIG=$(command -v "${PG_CONFIG:-pg_config}") ||
-			die "Found no pg_config. Set PG_CONFIG to that of PostgreSQL 14 to 18."
+			die "Found no pg_config. Set PG_CONFIG to that of PostgreSQL 14 to 19."
 		PG_CONFIG=$(realpath -s "$PG_CONFIG")
 	else
 		version=$(distribution_postgres) ||
