@@ -23,14 +23,17 @@ jobs:
           apt-get update
           apt-get install -y --no-install-recommends ca-certificates git
           git config --system safe.directory '*'
-      - uses: actions/checkout@v4
-      - uses: mamba-org/setup-micromamba@v2
+      - uses: actions/checkout@v7
+        with:
+          # The upgrade tests build version 0.1.0 from the history.
+          fetch-depth: 0
+      - uses: mamba-org/setup-micromamba@v3
         with:
           init-shell: none
       - run: .ci/run
       - name: Keep the logs
         if: failure()
-        uses: actions/upload-artifact@v4
+        uses: actions/upload-artifact@v7
         with:
           name: logs
           path: tmp_check/
