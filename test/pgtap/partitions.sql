@@ -1,4 +1,4 @@
--- snowflake_create_partitions().  Its errors are in test/sql/table_errors.sql.
+-- Making and removing partitions.  The errors are in test/sql/partition_errors.sql.
 BEGIN;
 SELECT no_plan();
 SET LOCAL timezone = 'UTC';
@@ -35,6 +35,17 @@ SELECT is(pg_temp.cut('UTC', '2026-03-01', '2026-03-03', '1 day'),
 	'{p_2026_03_01 24,p_2026_03_02 24}', 'the stop is left out');
 SELECT is(pg_temp.cut('UTC', '2026-03-01 12:00', '2026-03-01 12:00', '1 day'), NULL, 'an empty span');
 
+SELECT is(pg_temp.cut('Asia/Kathmandu', '2026-03-01 23:50Z', '2026-03-02 00:20Z', '15 minutes'),
+	'{p_2026_03_01_2345z 0.25,p_2026_03_02_0000z 0.25,p_2026_03_02_0015z 0.25}', 'minutes');
+SELECT is(pg_temp.cut('UTC', '2026-03-01 02:00', '2026-03-01 04:00', '90 minutes'),
+	'{p_2026_03_01_0130z 1.5,p_2026_03_01_0300z 1.5}', 'minutes that divide a day but no hour');
+SELECT is(pg_temp.cut('Asia/Tokyo', '2026-03-01 17:00Z', '2026-03-02 01:00Z', '8 hours'),
+	'{p_2026_03_01_16z 8,p_2026_03_02_00z 8}', 'hours');
+SELECT is(pg_temp.cut('UTC', '2027-01-01', '2027-01-05', '1 week'),
+	'{p_2026_w53 168,p_2027_w01 168}', 'weeks belong to their ISO year');
+SELECT is(pg_temp.cut('UTC', '2026-12-15', '2027-01-02', '3 months'), '{p_2026_10 2208,p_2027_01 2160}', 'quarters');
+SELECT is(pg_temp.cut('UTC', '2027-06-01', '2028-06-01', '1 year'), '{p_2027 8760,p_2028 8784}', 'years');
+
 -- These dates are past, so no change in the law can move them.
 SELECT is(pg_temp.cut('Europe/Berlin', '2024-03-30', '2024-04-02', '1 day', 'twitter'),
 	'{p_2024_03_30 24,p_2024_03_31 23,p_2024_04_01 24}', 'a short day');
@@ -46,6 +57,8 @@ SELECT is(pg_temp.cut('Europe/Berlin', '2024-10-27 01:00', '2024-10-27 03:00', '
 	'{p_2024_10_26_23z 1,p_2024_10_27_00z 1,p_2024_10_27_01z 1}', 'an hour that comes twice');
 SELECT is(pg_temp.cut('Europe/Berlin', '2024-03-31 01:00', '2024-03-31 04:00', '1 hour', 'twitter'),
 	'{p_2024_03_31_00z 1,p_2024_03_31_01z 1}', 'an hour that never comes');
+SELECT is(pg_temp.cut('Europe/Berlin', '2024-03-31', '2024-04-02', '1 week', 'twitter'),
+	'{p_2024_w13 167,p_2024_w14 168}', 'a short week');
 SELECT is(pg_temp.cut('America/Sao_Paulo', '2018-11-03', '2018-11-06', '1 day', 'twitter'),
 	'{p_2018_11_03 24,p_2018_11_04 23,p_2018_11_05 24}', 'a day with no midnight');
 SELECT is(pg_temp.cut('America/Havana', '2023-11-05 00:30-04', '2023-11-06', '1 day', 'twitter'),
@@ -73,6 +86,43 @@ SELECT results_eq($$SELECT snowflake_create_partitions('log', '2095-09-01', '209
 SELECT results_eq($$INSERT INTO log VALUES (9223372036854775807) RETURNING tableoid::regclass::text$$,
 	ARRAY['log_2095_09'], 'holds its last ID');
 
+CREATE FUNCTION pg_temp.removed(tbl regclass, before timestamptz, layout snowflake_layout DEFAULT 'default',
+	detach boolean DEFAULT false) RETURNS text[]
+	RETURN ARRAY(SELECT snowflake_drop_partitions(tbl, before, layout, detach));
+
+SELECT is(pg_temp.removed('log', '2026-03-01 23:59:59.999999'), '{}', 'a partition stays until its last instant is past');
+SELECT is(pg_temp.removed('log', '2026-03-03'), '{public.log_old,public.log_2026_03_02}', 'and then goes, oldest first');
+SELECT hasnt_table('log_old', 'for good');
+SELECT is(pg_temp.removed('log', '2026-03-04', detach => true), '{public.log_renamed}', 'or is detached');
+SELECT is(count(*), 1::bigint, 'with its rows') FROM log_renamed;
+
+CREATE TABLE mention (id bigint REFERENCES log);
+INSERT INTO mention VALUES (snowflake_make('2026-03-04', 0, 0));
+SELECT throws_ok($$SELECT pg_temp.removed('log', '2026-03-05')$$, '23503', NULL, 'a row that is referred to is kept');
+DELETE FROM mention;
+SELECT is(pg_temp.removed('log', '3000-01-01'), '{public.log_2026_03_04}',
+	'a foreign key alone keeps nothing; the default and an endless partition stay');
+
+CREATE FOREIGN DATA WRAPPER nowhere;
+CREATE SERVER nowhere FOREIGN DATA WRAPPER nowhere;
+CREATE TABLE mixed (id bigint) PARTITION BY RANGE (id);
+CREATE TABLE mixed_serial PARTITION OF mixed FOR VALUES FROM (1) TO (2147483648);
+CREATE FOREIGN TABLE mixed_far PARTITION OF mixed
+	FOR VALUES FROM (2147483648) TO (snowflake_bound('2026-02-01')) SERVER nowhere;
+CREATE TABLE mixed_split PARTITION OF mixed
+	FOR VALUES FROM (snowflake_bound('2026-02-01')) TO (snowflake_bound('2026-03-01')) PARTITION BY HASH (id);
+SET LOCAL client_min_messages = error;
+SELECT is(pg_temp.removed('mixed', '2026-04-01'), '{public.mixed_far,public.mixed_split}',
+	'foreign and partitioned partitions go, and one of a sequence''s values stays');
+RESET client_min_messages;
+
+CREATE DOMAIN slow_id AS bigint DEFAULT snowflake_id(layout => 'tick=1s');
+CREATE TABLE slow (id slow_id) PARTITION BY RANGE (id);
+SELECT is(count(*), 1::bigint, 'the layout of a domain, in another spelling')
+FROM snowflake_create_partitions('slow', '2026-03-01', '2026-03-02', '1 day', 'default, tick=1s');
+SELECT is(pg_temp.removed('slow', '2026-03-01 23:59:59.5', 'tick=1s'), '{}', 'a tick that has not ended is not past');
+SELECT is(pg_temp.removed('slow', '2026-03-02', 'tick=1s'), '{public.slow_2026_03_01}', 'one that has is');
+
 -- One wide partition, so that the limit is reached without making 10,000 tables.
 CREATE TABLE covered (id bigint) PARTITION BY RANGE (id);
 CREATE TABLE covered_all PARTITION OF covered FOR VALUES FROM (-5) TO (MAXVALUE);
@@ -99,6 +149,14 @@ SELECT is(count(*) FILTER (WHERE made::text ~ 'é_[0-9a-f]{6}_2026_03_0[12]"$'),
 	'long names are cut between characters, and keep their time')
 FROM unnest(ARRAY[:'long_a', :'long_b']::regclass[]) AS tbl,
 	snowflake_create_partitions(tbl, '2026-03-01', '2026-03-03', '1 day') AS made;
+
+CREATE TABLE ddl_log (tag text);
+CREATE FUNCTION log_ddl() RETURNS event_trigger LANGUAGE plpgsql AS 'BEGIN INSERT INTO ddl_log VALUES (tg_tag); END';
+CREATE EVENT TRIGGER audit ON ddl_command_end EXECUTE FUNCTION log_ddl();
+SELECT count(*) FROM snowflake_create_partitions(:odd, '2026-02-01', '2026-02-02', '1 day') \gset
+SELECT count(*) FROM snowflake_drop_partitions(:odd, '2026-02-02') \gset
+SELECT results_eq('TABLE ddl_log', ARRAY['CREATE TABLE', 'ALTER TABLE', 'ALTER TABLE', 'DROP TABLE'],
+	'an event trigger finds its table');
 
 SET LOCAL datestyle = 'SQL, DMY';
 SET LOCAL intervalstyle = 'iso_8601';
