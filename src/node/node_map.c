@@ -2,7 +2,11 @@
  * node_map.c
  *		snowflake.node_map: host name and port to node.
  *
- *		map := host [":" port] "=" node {"," ...}
+ *		map := host [":" port] ("=" | "=>" | ":") node {separator ...}
+ *
+ * A separator is a comma, a semicolon or white space.  Quotes, braces and
+ * brackets count as white space.  "db1: 2" gives a node, as in YAML and JSON,
+ * but "db1:2" is refused: it may be a port whose node was forgotten.
  *
  * A short name matches a qualified one, either way round, and an entry with no
  * port matches every port.  So a server can match several entries, and each of
@@ -14,15 +18,16 @@
  */
 #include "postgres.h"
 
+#include "base/scan.h"
 #include "node/node_map.h"
 
 #define MAX_ENTRIES 1024
 #define MAX_HOST_LENGTH 255
 #define ANY_PORT 0
 
-#define SPACES " \t\n\r\f\v"
-#define HOST_CHARACTERS                                                       \
-	"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789.-_"
+#define BLANKS SPACES QUOTES
+#define SEPARATORS BLANKS ",;"
+#define HOST_CHARACTERS LETTERS DIGITS ".-_"
 
 typedef struct Host
 {
@@ -37,6 +42,13 @@ typedef struct Entry
 	int32 node;
 } Entry;
 
+typedef enum EntryResult
+{
+	ENTRY_VALID,
+	ENTRY_INVALID,
+	ENTRY_AMBIGUOUS /* host:number */
+} EntryResult;
+
 static Host
 make_host(const char *name, size_t length)
 {
@@ -49,44 +61,62 @@ make_host(const char *name, size_t length)
 static bool
 at_entry(const char **cursor)
 {
-	*cursor += strspn(*cursor, SPACES ",");
+	*cursor += strspn(*cursor, SEPARATORS);
 	return **cursor != '\0';
 }
 
-/* Read a separator and the number after it, with any spaces around them. */
+/* Read a sign and the number after it, or else leave the cursor alone. */
 static bool
-read_number(const char **cursor, char separator, int32 min, int32 max,
+read_number(const char **cursor, const char *sign, int32 min, int32 max,
 			int32 *value)
 {
-	const char *start = *cursor + strspn(*cursor, SPACES);
+	const char *start = *cursor + strspn(*cursor, BLANKS);
 	char *end;
 	long long number;
 
-	if (*start++ != separator)
+	if (!skip(&start, sign))
 		return false;
+	skip_all(&start, BLANKS);
 	number = strtoll(start, &end, 10);
 	if (end == start || number < min || number > max)
 		return false;
 
 	*value = (int32) number;
-	*cursor = end + strspn(end, SPACES);
+	*cursor = end;
 	return true;
 }
 
 static bool
+read_node(const char **cursor, int32 *node)
+{
+	return (read_number(cursor, "=", 0, PG_INT32_MAX, node) ||
+			read_number(cursor, "=>", 0, PG_INT32_MAX, node) ||
+			read_number(cursor, ":", 0, PG_INT32_MAX, node)) &&
+		   (**cursor == '\0' || strchr(SEPARATORS, **cursor));
+}
+
+static EntryResult
 read_entry(const char **cursor, Entry *entry)
 {
 	size_t length = strspn(*cursor, HOST_CHARACTERS);
+	const char *after_host = *cursor + length;
 
 	if (length == 0 || length > MAX_HOST_LENGTH || **cursor == '.')
-		return false;
+		return ENTRY_INVALID;
 	entry->host = make_host(*cursor, length);
-	*cursor += length;
 
-	if (!read_number(cursor, ':', 1, PG_UINT16_MAX, &entry->port))
-		entry->port = ANY_PORT;
-	return read_number(cursor, '=', 0, PG_INT32_MAX, &entry->node) &&
-		   (**cursor == ',' || **cursor == '\0');
+	*cursor = after_host;
+	if (read_number(cursor, ":", 1, PG_UINT16_MAX, &entry->port) &&
+		read_node(cursor, &entry->node))
+		return ENTRY_VALID;
+
+	*cursor = after_host;
+	entry->port = ANY_PORT;
+	if (!read_node(cursor, &entry->node))
+		return ENTRY_INVALID;
+	if (after_host[0] == ':' && is_digit(after_host[1]))
+		return ENTRY_AMBIGUOUS;
+	return ENTRY_VALID;
 }
 
 static bool
@@ -114,18 +144,35 @@ server_name(const Entry *entry)
 	return psprintf("%.*s:%d", host.length, host.name, entry->port);
 }
 
+static char *
+describe_invalid_entry(const char *text)
+{
+	int length = (int) strcspn(text, ",;\r\n");
+
+	if (!is_ascii(text, length))
+		return psprintf("Entry \"%.*s\" has a character that is not ASCII, such as a curly quote or a no-break space.",
+						length, text);
+	return psprintf("Entry \"%.*s\" is not host=node or host:port=node.",
+					length, text);
+}
+
 /* Read entries[count]; say what is wrong with it, or return NULL. */
 static char *
 check_entry(const char **cursor, Entry *entries, int count)
 {
 	const char *text = *cursor;
 	Entry *entry = &entries[count];
+	EntryResult result;
 
 	if (count == MAX_ENTRIES)
 		return psprintf("The map has more than %d entries.", MAX_ENTRIES);
-	if (!read_entry(cursor, entry))
-		return psprintf("Entry \"%.*s\" is not host=node or host:port=node.",
-						(int) strcspn(text, ","), text);
+
+	result = read_entry(cursor, entry);
+	if (result == ENTRY_AMBIGUOUS)
+		return psprintf("In entry \"%.*s\", the number could be a port or a node. Write host=node or host:port=node.",
+						(int) (*cursor - text), text);
+	if (result == ENTRY_INVALID)
+		return describe_invalid_entry(text);
 
 	for (const Entry *other = entries; other < entry; other++)
 	{
@@ -163,7 +210,7 @@ node_map_is_empty(const char *map)
 static bool
 next_match(const char **cursor, Host host, int port, Entry *entry)
 {
-	while (at_entry(cursor) && read_entry(cursor, entry))
+	while (at_entry(cursor) && read_entry(cursor, entry) == ENTRY_VALID)
 	{
 		if ((entry->port == port || entry->port == ANY_PORT) &&
 			(same_host(entry->host, host) || short_for(entry->host, host) ||

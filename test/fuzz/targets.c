@@ -19,6 +19,7 @@
 #include "node/node_map.h"
 
 #define BINARY_LAYOUT_LENGTH 14
+#define WHITE_SPACE " \t\n\v\f\r"
 
 extern Datum sf_layout_in(PG_FUNCTION_ARGS);
 extern Datum sf_layout_out(PG_FUNCTION_ARGS);
@@ -299,12 +300,24 @@ look_up(const char *map, const char *host, int port)
 	return result == NODE_MAP_FOUND ? node : -(int64) result;
 }
 
+/* The same map, with a space in place of each comma and semicolon. */
+static char *
+separate_by_spaces(const char *map)
+{
+	char *result = pstrdup(map);
+
+	for (char *next = result; (next = strpbrk(next, ",;")) != NULL;)
+		*next = ' ';
+	return result;
+}
+
 static bool
 fuzz_node_map(const char *data, int size)
 {
-	const char *spaces = " \t\n\v\f\r";
+	const char *blanks = WHITE_SPACE "\"'{}[]";
 	char *map = pnstrdup(data, size);
 	char *reversed = reverse_entries(map);
+	char *spaced = separate_by_spaces(map);
 	char *rest = pstrdup(map);
 	bool accepted = node_map_check(map) == NULL;
 	bool empty = true;
@@ -312,22 +325,34 @@ fuzz_node_map(const char *data, int size)
 	expect(accepted == (node_map_check(reversed) == NULL));
 	if (!accepted)
 		return false;
+	expect(node_map_check(spaced) == NULL);
 
-	for (char *entry; (entry = strsep(&rest, ",")) != NULL;)
+	for (char *entry; (entry = strsep(&rest, ",;")) != NULL;)
 	{
-		char *colon = strchr(entry, ':');
-		char *equals = strchr(entry, '=');
-		char *host = entry + strspn(entry, spaces);
-		int port = colon ? (int) strtol(colon + 1, NULL, 10) : -1;
+		char *host = entry + strspn(entry, blanks);
+		size_t length = strcspn(host, psprintf("%s:=", blanks));
+		char *next = host + length;
+		long numbers[2];
+		int count = 0;
+		int port;
 
 		if (*host == '\0')
 			continue;
 		empty = false;
 
+		/* The first entry here has a node, perhaps with a port before it. */
+		for (; count < 2 && strspn(next + strspn(next, blanks), ":=") > 0;
+			 count++)
+			numbers[count] =
+				strtol(next + strspn(next, psprintf("%s:=>", blanks)), &next,
+					   10);
+		expect(count > 0);
+		port = count == 2 ? (int) numbers[0] : -1;
+
 		/* A server gets the node of the entry that names it exactly. */
-		expect(equals != NULL);
-		host[strcspn(host, psprintf("%s:=", spaces))] = '\0';
-		expect(look_up(map, host, port) == strtol(equals + 1, NULL, 10));
+		host[length] = '\0';
+		expect(look_up(map, host, port) == numbers[count - 1]);
+		expect(look_up(spaced, host, port) == numbers[count - 1]);
 
 		/* For one that is named loosely, the order must not decide. */
 		expect(look_up(map, host, 5432) == look_up(reversed, host, 5432));

@@ -48,6 +48,9 @@ subtest 'ways to write a map' => sub {
 	map_gives('db1=1', 1);
 	map_gives('db0=1,db1=0', 0);
 	map_gives("  db0 = 1 ,\tdb1 : $port = 2 , ", 2);
+	map_gives($_, 2)
+	  for 'db0=1 db1=2', 'db0=1; db1=2;', 'db0=1\r\ndb1=2\r\n', '"db0=1, db1=2"', q{''db1'' => ''2''},
+	  '[db0=1, db1=2]', 'db0: 1, db1: 2', qq[{"db1":1,"db1:$port":2}], "db1:$other_port: 1, db1:$port:2";
 	map_gives('db10=1, db=2, xdb1=4, DB1=003', 3);
 	map_gives('pg-0.pg_set=1, db1.=4', 4);
 	map_gives(join(', ', map { "db$_=" . (1023 - $_) } 0 .. 1023), 1022);
@@ -59,8 +62,10 @@ subtest 'ways to write a map' => sub {
 subtest 'maps that are rejected' => sub {
 	my @cases = (
 		(   map { [ $_, qq{Entry "$_" is not host=node or host:port=node} ] } 'db1',
-			'db1=', '=1', 'db1:1', '1=db1', 'db1=-1', 'db1=1.5', 'db1=0x10', 'db1=4294967297', 'db1=>1',
-			'db1:=1', 'db1:0=1', 'db1:65536=1', 'db1=1 db2=2', 'db1=1; db2=2', '"db1"=1', '*=1', '.=1'),
+			'db1=', '=1', '1=db1', 'db1=-1', 'db1=1.5', 'db1=0x10', 'db1=4294967297', 'db1 db2=2',
+			'db1:=1', 'db1:0=1', 'db1:65536=1', 'db1=1db2=2', 'db1= db2=2', '*=1', '.=1'),
+		[ 'db0=1 db1:5432 db2=2', 'In entry "db1:5432", the number could be a port or a node' ],
+		[ "db1=\xc2\xa01", qq{Entry "db1=\xc2\xa01" has a character that is not ASCII} ],
 		[ 'db1=1, db2, db3=3', 'Entry "db2" is not' ],
 		[ 'db1=1, DB1.=2', 'Server "DB1" is listed twice' ],
 		[ 'db1=1, db2=2, db3=1', 'Node 1 is given to both "db1" and "db3"' ],
