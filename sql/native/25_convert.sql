@@ -26,6 +26,18 @@ CREATE FUNCTION snowflake_from_base62(encoded text) RETURNS bigint
 COMMENT ON FUNCTION snowflake_from_base62(text) IS
 	'the ID in 11 characters of base62';
 
+CREATE FUNCTION snowflake_encode(id bigint, alphabet text) RETURNS text
+	AS 'MODULE_PATHNAME', 'sf_encode'
+	LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE;
+COMMENT ON FUNCTION snowflake_encode(bigint, text) IS
+	'an ID as unpadded text, in an alphabet that is named or spelled out';
+
+CREATE FUNCTION snowflake_decode(encoded text, alphabet text) RETURNS bigint
+	AS 'MODULE_PATHNAME', 'sf_decode'
+	LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE;
+COMMENT ON FUNCTION snowflake_decode(text, text) IS
+	'the ID in unpadded text, in an alphabet that is named or spelled out';
+
 CREATE FUNCTION snowflake_to_uuid(id bigint, layout snowflake_layout DEFAULT 'default')
 	RETURNS uuid
 	AS 'MODULE_PATHNAME', 'sf_to_uuid'

@@ -29,6 +29,8 @@ extern Datum sf_to_base32(PG_FUNCTION_ARGS);
 extern Datum sf_from_base32(PG_FUNCTION_ARGS);
 extern Datum sf_to_base62(PG_FUNCTION_ARGS);
 extern Datum sf_from_base62(PG_FUNCTION_ARGS);
+extern Datum sf_encode(PG_FUNCTION_ARGS);
+extern Datum sf_decode(PG_FUNCTION_ARGS);
 extern Datum sf_to_uuid(PG_FUNCTION_ARGS);
 extern Datum sf_from_uuid(PG_FUNCTION_ARGS);
 
@@ -169,6 +171,13 @@ fuzz_epoch(const char *data, int size)
 	return true;
 }
 
+static Datum
+text_datum(const char *string)
+{
+	return PointerGetDatum(
+		cstring_to_text_with_len(string, (int) strlen(string)));
+}
+
 static char *
 encode(PGFunction to_text, int64 id)
 {
@@ -179,10 +188,9 @@ encode(PGFunction to_text, int64 id)
 static bool
 decode(PGFunction from_text, const char *string, int64 *id)
 {
-	text *input = cstring_to_text_with_len(string, (int) strlen(string));
 	Datum result;
 
-	if (!try_call(from_text, PointerGetDatum(input), 0, &result))
+	if (!try_call(from_text, text_datum(string), 0, &result))
 		return false;
 	*id = DatumGetInt64(result);
 	return true;
@@ -201,6 +209,19 @@ check_encoding(PGFunction to_text, PGFunction from_text, const char *data,
 	expect((strcmp(encode(to_text, a), encode(to_text, b)) < 0) == (a < b));
 }
 
+static char *
+without_spaces(const char *string)
+{
+	char *result = palloc0(strlen(string) + 1);
+
+	for (char *end = result; *string != '\0'; string++)
+	{
+		if (!strchr(WHITE_SPACE, *string))
+			*end++ = *string;
+	}
+	return result;
+}
+
 /* Crockford's rules for reading. */
 static char *
 canonical_base32(const char *string)
@@ -214,7 +235,7 @@ canonical_base32(const char *string)
 			*end++ = '0';
 		else if (strchr("iIlL", *string))
 			*end++ = '1';
-		else if (*string != '-')
+		else if (!strchr(WHITE_SPACE "-", *string))
 			*end++ = (char) toupper((unsigned char) *string);
 	}
 	return result;
@@ -242,7 +263,44 @@ fuzz_base62(const char *data, int size)
 	check_encoding(sf_to_base62, sf_from_base62, data, size);
 	if (!decode(sf_from_base62, string, &id))
 		return false;
-	expect(strcmp(encode(sf_to_base62, id), string) == 0);
+	expect(strcmp(encode(sf_to_base62, id), without_spaces(string)) == 0);
+	return true;
+}
+
+static char *
+encode_in(Datum alphabet, Datum id)
+{
+	return text_to_cstring(
+		(text *) DatumGetPointer(call(sf_encode, id, alphabet)));
+}
+
+/* The input is an alphabet, a line break and a text.  Its end serves as an ID. */
+static bool
+fuzz_alphabet(const char *data, int size)
+{
+	char *rest = pnstrdup(data, size);
+	char *name = strsep(&rest, "\n");
+	Datum alphabet = text_datum(name);
+	Datum id =
+		Int64GetDatum((int64) (number_at(data, size, Max(size - 8, 0)) >> 1));
+	Datum encoded;
+	char *digits;
+	char *zero;
+
+	if (!try_call(sf_encode, id, alphabet, &encoded))
+		return false;
+	expect(call(sf_decode, encoded, alphabet) == id);
+	if (rest == NULL || !try_call(sf_decode, text_datum(rest), alphabet, &id))
+		return false;
+
+	/* Apart from padding, an ID has one text; base36 has it in either case. */
+	digits = without_spaces(rest);
+	zero = encode_in(alphabet, Int64GetDatum(0));
+	digits += Min(strspn(digits, zero), strlen(digits) - 1);
+	if (strcasecmp(name, "base36") == 0)
+		expect(strcasecmp(encode_in(alphabet, id), digits) == 0);
+	else
+		expect(strcmp(encode_in(alphabet, id), digits) == 0);
 	return true;
 }
 
@@ -372,6 +430,7 @@ static const struct
 			   {"epoch", fuzz_epoch},
 			   {"base32", fuzz_base32},
 			   {"base62", fuzz_base62},
+			   {"alphabet", fuzz_alphabet},
 			   {"uuid", fuzz_uuid},
 			   {"node_map", fuzz_node_map}};
 
