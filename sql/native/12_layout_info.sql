@@ -13,5 +13,5 @@ COMMENT ON FUNCTION snowflake_layout_info(snowflake_layout) IS 'the fields and l
 
 CREATE FUNCTION snowflake_internal.preset_names() RETURNS SETOF text
 	AS 'MODULE_PATHNAME', 'sf_preset_names'
-	LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE ROWS 9;
+	LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE ROWS 10;
 COMMENT ON FUNCTION snowflake_internal.preset_names IS 'the names of the presets';

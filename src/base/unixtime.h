@@ -45,7 +45,6 @@ ms_to_seconds(int64 ms)
 	return (double) ms / MS_PER_SEC;
 }
 
-extern bool iso8601_parse(const char *text, int64 *ms);
 extern char *iso8601_format(int64 ms);
 extern int64 start_of_year(int64 ms);
 

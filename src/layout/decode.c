@@ -81,6 +81,14 @@ sf_parts(PG_FUNCTION_ARGS)
 	return row_datum(fcinfo, values, nulls, lengthof(values));
 }
 
+/* A date alone would be read as midnight in the session's time zone. */
+static char *
+format_time(int64 ms)
+{
+	return psprintf("%s%s", iso8601_format(ms),
+					ms % MS_PER_DAY == 0 ? "T00:00:00Z" : "");
+}
+
 static void
 time_does_not_fit(const Layout *layout, TimestampTz time)
 {
@@ -92,10 +100,14 @@ time_does_not_fit(const Layout *layout, TimestampTz time)
 				errmsg("time %s is outside the life of snowflake layout \"%s\"",
 					   timestamptz_to_str(time), layout_format(layout)),
 				errhint("Use a time from %s and before %s, or a layout with more time bits.",
-						iso8601_format(layout->epoch_ms),
-						iso8601_format(layout_end_ms(layout))));
+						format_time(layout->epoch_ms),
+						format_time(layout_end_ms(layout))));
 
+	/* Suggest a round epoch, unless the layout would then end too soon. */
 	earlier.epoch_ms = start_of_year(ms);
+	if (layout_end_ms(&earlier) <= ms)
+		earlier.epoch_ms =
+			tick_at(layout->tick, ms) * tick_length_ms(layout->tick);
 	ereport(ERROR, errcode(ERRCODE_DATETIME_VALUE_OUT_OF_RANGE),
 			errmsg("time %s is before the epoch of snowflake layout \"%s\"",
 				   iso8601_format(ms), layout_format(layout)),

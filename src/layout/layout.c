@@ -17,13 +17,14 @@ const Preset layout_presets[] =
 	 {"discord", {INT64CONST(1420070400000), TICK_1MS, 41, 10, 12}},
 	 {"instagram", {INT64CONST(1314220021721), TICK_1MS, 40, 13, 10}},
 	 {"sonyflake", {INT64CONST(1409529600000), TICK_10MS, 39, 16, 8, true}},
+	 {"sonyflake2", {INT64CONST(1735689600000), TICK_10MS, 39, 16, 8, true}},
 	 {"mastodon", {0, TICK_1MS, 47, 0, 16}},
 	 {"tsid", {INT64CONST(1577836800000), TICK_1MS, 41, 10, 12}},
 	 {"pgedge", {INT64CONST(1672531200000), TICK_1MS, 41, 10, 12}},
 	 {"js53", {INT64CONST(1767225600000), TICK_1MS, 41, 4, 8}},
 	 {NULL}};
 
-const char *const layout_tick_names[NUM_TICK_LENGTHS] = {"1ms", "10ms",
+static const char *const tick_names[NUM_TICK_LENGTHS] = {"1ms", "10ms",
 														 "100ms", "1s"};
 
 /* The fields and their widths, from high to low. */
@@ -47,8 +48,7 @@ layout_format(const Layout *layout)
 			return pstrdup(preset->name);
 	}
 	return psprintf("%s, tick=%s, epoch=%s", layout_format_fields(layout),
-					layout_tick_names[layout->tick],
-					iso8601_format(layout->epoch_ms));
+					tick_names[layout->tick], iso8601_format(layout->epoch_ms));
 }
 
 /* Is this a valid layout?  If not, report why, under the given SQLSTATE. */

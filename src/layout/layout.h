@@ -73,6 +73,18 @@ tick_length_ms(TickLength tick)
 	return lengths[tick];
 }
 
+/* The TickLength that lasts this long, or -1. */
+static inline int
+tick_of_length(int64 ms)
+{
+	for (int tick = 0; tick < NUM_TICK_LENGTHS; tick++)
+	{
+		if (tick_length_ms(tick) == ms)
+			return tick;
+	}
+	return -1;
+}
+
 /* The tick, counted from 1970, in which a time falls. */
 static inline int64
 tick_at(TickLength tick, int64 ms)
@@ -169,7 +181,6 @@ layout_counter(const Layout *layout, int64 id)
 }
 
 extern const Preset layout_presets[]; /* ends with a null name */
-extern const char *const layout_tick_names[NUM_TICK_LENGTHS];
 
 extern char *layout_format(const Layout *layout);
 extern char *layout_format_fields(const Layout *layout);

@@ -44,10 +44,10 @@ sf_layout_out(PG_FUNCTION_ARGS)
 }
 
 static void
-invalid_binary(const char *cause)
+invalid_binary(const char *detail)
 {
 	ereport(ERROR, errcode(ERRCODE_INVALID_BINARY_REPRESENTATION),
-			errmsg("invalid %s in binary snowflake layout", cause),
+			errmsg("invalid binary snowflake layout"), errdetail("%s", detail),
 			errhint("Send the %d bytes that snowflake_layout_send() returns, or use the text form.",
 					BINARY_LENGTH));
 }
@@ -57,26 +57,24 @@ sf_layout_recv(PG_FUNCTION_ARGS)
 {
 	StringInfo buf = (StringInfo) PG_GETARG_POINTER(0);
 	Layout *layout = palloc0(sizeof(Layout));
-	int64 tick_ms;
+	int tick;
 	int order;
 
 	if (buf->len - buf->cursor != BINARY_LENGTH)
-		invalid_binary("length");
+		invalid_binary("It has the wrong length.");
 
 	layout->epoch_ms = pq_getmsgint64(buf);
-	tick_ms = pq_getmsgint(buf, 2);
+	tick = tick_of_length(pq_getmsgint(buf, 2));
 	layout->time_bits = pq_getmsgbyte(buf);
 	layout->node_bits = pq_getmsgbyte(buf);
 	layout->counter_bits = pq_getmsgbyte(buf);
 	order = pq_getmsgbyte(buf);
 
-	while (tick_length_ms(layout->tick) != tick_ms)
-	{
-		if (++layout->tick == NUM_TICK_LENGTHS)
-			invalid_binary("tick");
-	}
+	if (tick < 0)
+		invalid_binary("Its tick is not 1, 10, 100 or 1000 milliseconds.");
+	layout->tick = (uint8) tick;
 	if (order > (layout->node_bits > 0 && layout->counter_bits > 0 ? 1 : 0))
-		invalid_binary("field order");
+		invalid_binary("Its last byte is not a possible order of its fields.");
 	layout->counter_first = order == 1;
 
 	layout_check(layout, ERRCODE_INVALID_BINARY_REPRESENTATION, NULL);

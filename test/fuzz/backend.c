@@ -292,6 +292,12 @@ errhint(const char *format, ...)
 	return 0;
 }
 
+const char *
+last_hint(void)
+{
+	return report.hint;
+}
+
 /* Every refusal blames the input, and says what to do about it. */
 void
 errfinish(const char *file, int line, const char *function)

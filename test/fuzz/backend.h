@@ -17,6 +17,7 @@ extern void unexpected(const char *what, const char *file, int line)
 extern bool try_call(PGFunction function, Datum first, Datum second,
 					 Datum *result);
 extern Datum call(PGFunction function, Datum first, Datum second);
+extern const char *last_hint(void);
 extern void free_all(void);
 
 #endif /* FUZZ_BACKEND_H */

@@ -8,6 +8,7 @@
 #include "postgres.h"
 
 #include <ctype.h>
+#include <fnmatch.h>
 
 #include "lib/stringinfo.h"
 #include "utils/builtins.h"
@@ -15,6 +16,7 @@
 
 #include "backend.h"
 #include "base/compat.h"
+#include "layout/date.h"
 #include "layout/parse.h"
 #include "node/node_map.h"
 
@@ -84,7 +86,7 @@ check_layout(Datum datum)
 		   last - field_max(layout_low_bits(layout)));
 }
 
-/* The same layout, in capitals and with spaces around its punctuation. */
+/* The same layout in capitals, with tabs for spaces, and quotes around "=". */
 static char *
 retype(const char *text)
 {
@@ -93,15 +95,30 @@ retype(const char *text)
 
 	for (; *text != '\0'; text++)
 	{
-		bool spaced = *text == ',' || *text == '=';
+		bool quoted = *text == '=' && text[1] != '>';
 
-		if (spaced)
-			*end++ = ' ';
-		*end++ = (char) toupper((unsigned char) *text);
-		if (spaced)
-			*end++ = '\t';
+		if (quoted)
+			*end++ = '"';
+		*end++ = (char) (*text == ' ' ? '\t' : toupper((unsigned char) *text));
+		if (quoted)
+			*end++ = '\'';
 	}
 	return result;
+}
+
+/* Every epoch that a hint offers is accepted. */
+static void
+check_hinted_epochs(const char *hint)
+{
+	while ((hint = strstr(hint, "epoch=")) != NULL)
+	{
+		size_t length = strcspn(hint, " ");
+
+		if (hint[length - 1] == '.')
+			length--;
+		call(sf_layout_in, CStringGetDatum(pnstrdup(hint, length)), 0);
+		hint += length;
+	}
 }
 
 static bool
@@ -115,6 +132,8 @@ fuzz_layout_text(const char *data, int size)
 
 	if (accepted)
 		check_layout(layout);
+	else
+		check_hinted_epochs(last_hint());
 	if (strlen(retyped) <= 1024)
 	{
 		expect(try_call(sf_layout_in, CStringGetDatum(retyped), 0, &again) ==
@@ -143,9 +162,9 @@ fuzz_layout_binary(const char *data, int size)
 static void
 check_time_reads_back(int64 ms)
 {
-	int64 again;
+	int64 again, other;
 
-	expect(iso8601_parse(iso8601_format(ms), &again));
+	expect(date_parse(iso8601_format(ms), &again, &other) == DATE_VALID);
 	expect(again == ms);
 }
 
@@ -154,19 +173,20 @@ fuzz_epoch(const char *data, int size)
 {
 	const size_t date_length = strlen("2026-01-01");
 	char *text = pnstrdup(data, size);
-	int64 ms;
+	int64 ms, other_ms;
 
 	check_time_reads_back(
 		MIN_EPOCH_MS +
 		(int64) (number_at(data, size, 0) % (MAX_EPOCH_MS - MIN_EPOCH_MS + 1)));
-	if (!iso8601_parse(text, &ms))
+	if (date_parse(text, &ms, &other_ms) != DATE_VALID)
 		return false;
 
 	if (ms >= MIN_EPOCH_MS && ms <= MAX_EPOCH_MS)
 		check_time_reads_back(ms);
 
 	/* Only an offset can change the date: February 30 is not March 2. */
-	if (strpbrk(text + date_length, "+-") == NULL)
+	if (fnmatch("[0-9][0-9][0-9][0-9]-[0-9][0-9]-[0-9][0-9]*", text, 0) == 0 &&
+		strpbrk(text + date_length, "+-") == NULL)
 		expect(strncmp(iso8601_format(ms), text, date_length) == 0);
 	return true;
 }

@@ -31,7 +31,7 @@ CREATE TABLE samples AS
 			field(node_bits)::int AS node, field(counter_bits)::int AS counter
 		FROM layouts, snowflake_layout_info(layout), generate_series(1, 40)) AS parts;
 
-SELECT is(count(*), 309 * 40::bigint, 'there are samples') FROM samples;
+SELECT is(count(*), 310 * 40::bigint, 'there are samples') FROM samples;
 SELECT is_empty('SELECT * FROM layouts WHERE layout::text::snowflake_layout <> layout', 'a layout reads back');
 SELECT is_empty('SELECT * FROM samples WHERE id NOT BETWEEN 0 AND max_id', 'IDs fit their layout');
 SELECT is_empty($$

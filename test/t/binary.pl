@@ -25,11 +25,11 @@ SQL
 
 my $epoch = '0000019b76daa800';
 for my $case (
-	[ "$epoch 0001 29 0a 0c", qr/invalid length/ ],
-	[ "$epoch 0001 29 0a 0c 00 00", qr/invalid length/ ],
-	[ "$epoch 0002 29 0a 0c 00", qr/invalid tick/ ],
-	[ "$epoch 0001 29 0a 0c 02", qr/invalid field order/ ],
-	[ "$epoch 0001 29 00 0c 01", qr/invalid field order/ ],
+	[ "$epoch 0001 29 0a 0c", qr/wrong length/ ],
+	[ "$epoch 0001 29 0a 0c 00 00", qr/wrong length/ ],
+	[ "$epoch 0002 29 0a 0c 00", qr/tick is not/ ],
+	[ "$epoch 0001 29 0a 0c 02", qr/order of its fields/ ],
+	[ "$epoch 0001 29 00 0c 01", qr/order of its fields/ ],
 	[ "$epoch 0001 2a 0a 0c 00", qr/has 64 bits/ ],
 	[ "$epoch 0001 ff ff ff 00", qr/impossible width/ ],
 	[ '8000000000000000 0001 29 0a 0c 00', qr/not in the years/ ],
