@@ -8,7 +8,7 @@ use List::Util qw(max);
 
 my @panels = (
 	[ cost => 'Cost of one ID while the counter has room, in nanoseconds', '%.0f' ],
-	[ insert => 'Inserting 1M rows with a primary key, in seconds', '%.2f' ]);
+	[ insert => 'Inserting rows with a primary key, in seconds for each million', '%.2f' ]);
 my %labels = (
 	'snowflake' => 'snowflake_nextval()',
 	'bigserial' => 'bigserial',

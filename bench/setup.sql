@@ -1,5 +1,4 @@
--- The candidates that need objects of their own.
-CREATE EXTENSION snowflake;
+-- The candidates that need objects of their own, and a stopwatch.
 CREATE SEQUENCE plain;
 CREATE SEQUENCE cached CACHE 1000;
 
@@ -10,5 +9,14 @@ DECLARE
 	ms bigint := floor(extract(epoch FROM clock_timestamp()) * 1000) - 1314220021721;
 BEGIN
 	RETURN (ms << 23) + (5 << 10) + nextval('instagram_counter') % 1024;
+END
+$$;
+
+CREATE FUNCTION seconds_of(query text) RETURNS double precision LANGUAGE plpgsql AS $$
+DECLARE
+	start timestamptz := clock_timestamp();
+BEGIN
+	EXECUTE query;
+	RETURN date_part('epoch', clock_timestamp() - start);
 END
 $$;

@@ -1,12 +1,17 @@
 /*
  * slow_disk.c
- *		For LD_PRELOAD: every WAL flush takes longer than a reservation lasts.
+ *		For LD_PRELOAD: every WAL flush takes FLUSH_MS longer.
  */
 #include <unistd.h>
+
+/* By default, longer than a reservation lasts. */
+#ifndef FLUSH_MS
+#define FLUSH_MS 1050
+#endif
 
 int
 fdatasync(int fildes)
 {
-	usleep(1050000);
+	usleep(FLUSH_MS * 1000);
 	return fsync(fildes);
 }

@@ -1,0 +1,21 @@
+# One value's cost: count(expression) over many rows, less the cost of an empty
+# row, in a layout whose counter never fills.
+use strict;
+use warnings;
+
+use Bench;
+use List::Util qw(pairkeys);
+
+my (undef, undef, @others) = sources();
+my @candidates = (
+	@others,
+	'snowflake' => $WIDE_CALL,
+	'snowflake_nextvals' => sub { "SELECT count(g) FROM (SELECT snowflake_nextvals($_[0], 'node=2, counter=20') AS g) AS s" },
+	'clock_timestamp' => 'clock_timestamp()',
+	map { ("snowflake_$_" => "snowflake_$_(g)") } qw(time node parts to_base32 to_base62 to_uuid));
+my $values = nanoseconds_net('cost', 4 * $ROUNDS, 0.07, @candidates);
+
+report('cost', 1, 'ns', $values, undef, 'empty row');
+report('cost', 1, 'ns net', $values, 'bigserial', pairkeys @candidates);
+report('cost against the clock', 1, 'ns net', $values, 'clock_timestamp', qw(snowflake snowflake_nextvals));
+report('cost against CACHE 1000', 1, 'ns net', $values, 'CACHE 1000', 'snowflake');
