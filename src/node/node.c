@@ -2,8 +2,12 @@
  * node.c
  *		Which node this server's settings say it is.
  *
- * There are three ways to write it.  Any number may be used if they agree.
- * There is no default: a guess would be the same on every server.
+ * The node has three sources: node_id, node_map, and datacenter_id together
+ * with machine_id.  Several may be set if they agree.  There is no default,
+ * as it would give every server the same node.
+ *
+ * Each add_*() function adds one source to a choice.  If that source is at
+ * fault, the function reports why at elevel and returns false.
  */
 #include "postgres.h"
 
@@ -23,10 +27,12 @@ node_shared_init(NodeShared *shared)
 	pg_atomic_init_u32(&shared->mapped_node, (uint32) NO_NODE);
 }
 
-/* Add one source's opinion to the choice. */
+/* The first source gives the node, and each later one must agree with it. */
 static bool
-offer(NodeChoice *choice, int32 node, const char *source, int elevel)
+add_source(NodeChoice *choice, int32 node, const char *source, int elevel)
 {
+	Assert(node >= 0);
+
 	if (choice->node == NO_NODE)
 		*choice = (NodeChoice){node, source};
 	if (choice->node == node)
@@ -42,7 +48,7 @@ offer(NodeChoice *choice, int32 node, const char *source, int elevel)
 }
 
 static bool
-offer_datacenter(NodeChoice *choice, int elevel)
+add_datacenter(NodeChoice *choice, int elevel)
 {
 	int datacenter = sf_settings.datacenter_id;
 	int machine = sf_settings.machine_id;
@@ -50,8 +56,8 @@ offer_datacenter(NodeChoice *choice, int elevel)
 	if (datacenter < 0 && machine < 0)
 		return true;
 	if (datacenter >= 0 && machine >= 0)
-		return offer(choice, datacenter * MACHINES_PER_DATACENTER + machine,
-					 "datacenter_id+machine_id", elevel);
+		return add_source(choice, datacenter * MACHINES_PER_DATACENTER + machine,
+						  "datacenter_id+machine_id", elevel);
 
 	ereport(elevel, errcode(ERRCODE_CONFIG_FILE_ERROR),
 			errmsg("snowflake.%s is not set, but snowflake.%s is",
@@ -62,28 +68,29 @@ offer_datacenter(NodeChoice *choice, int elevel)
 }
 
 /*
- * Without preloading, the postmaster cannot check a new map, and hands a bad
- * one to each new connection.  Such a connection uses the node that the map
- * last gave to any connection.  The map is read only when a connection needs
- * the node, so a valid map that was replaced before then is never remembered.
+ * Without preloading, the postmaster cannot check a new map, so it passes an
+ * invalid one on to each new connection.  Such a connection uses the node that
+ * add_map() last stored in shared memory.  add_map() runs only when some
+ * connection needs the node.  If none did while the map was valid, no node is
+ * stored, and the connection cannot generate.
  */
 static bool
-offer_previous_map(NodeShared *shared, NodeChoice *choice, int elevel)
+add_remembered_map(NodeShared *shared, NodeChoice *choice, int elevel)
 {
 	int32 node = (int32) pg_atomic_read_u32(&shared->mapped_node);
 
-	return node == NO_NODE || offer(choice, node, "node_map", elevel);
+	return node == NO_NODE || add_source(choice, node, "node_map", elevel);
 }
 
 static bool
-offer_map(NodeShared *shared, NodeChoice *choice, int elevel)
+add_map(NodeShared *shared, NodeChoice *choice, int elevel)
 {
 	char host[256] = "";
 	int32 node = NO_NODE;
 	NodeMapResult result;
 
 	if (sf_settings.node_map_is_bad)
-		return offer_previous_map(shared, choice, elevel);
+		return add_remembered_map(shared, choice, elevel);
 
 	if (gethostname(host, sizeof(host) - 1) != 0)
 		elog(ERROR, "could not get host name: %m");
@@ -92,7 +99,7 @@ offer_map(NodeShared *shared, NodeChoice *choice, int elevel)
 						result == NODE_MAP_FOUND ? node : NO_NODE);
 
 	if (result == NODE_MAP_FOUND)
-		return offer(choice, node, "node_map", elevel);
+		return add_source(choice, node, "node_map", elevel);
 	if (node_map_is_empty(sf_settings.node_map))
 		return true;
 
@@ -112,24 +119,25 @@ offer_map(NodeShared *shared, NodeChoice *choice, int elevel)
 }
 
 /*
- * Work out the node, which is NO_NODE if nothing sets it.  If the settings are
- * at fault, say why at elevel and return false.
+ * Work out the node, which is NO_NODE if no source is set.  If the settings are
+ * at fault, report why at elevel and return false.  The caller needs no lock.
  */
 bool
 node_from_settings(NodeShared *shared, NodeChoice *choice, int elevel)
 {
 	*choice = (NodeChoice){NO_NODE, NULL};
 
-	if (settings_are_the_servers(elevel) && offer_map(shared, choice, elevel) &&
+	if (settings_are_the_servers(elevel) && add_map(shared, choice, elevel) &&
 		(sf_settings.node_id < 0 ||
-		 offer(choice, sf_settings.node_id, "node_id", elevel)) &&
-		offer_datacenter(choice, elevel))
+		 add_source(choice, sf_settings.node_id, "node_id", elevel)) &&
+		add_datacenter(choice, elevel))
 		return true;
 
 	*choice = (NodeChoice){NO_NODE, NULL};
 	return false;
 }
 
+/* As node_from_settings(), but a server with no node is an error too. */
 int32
 node_require(NodeShared *shared)
 {

@@ -18,7 +18,7 @@ typedef struct NodeChoice
 /* The part of shared memory that belongs to node.c. */
 typedef struct NodeShared
 {
-	pg_atomic_uint32 mapped_node; /* what a valid map last gave, or NO_NODE */
+	pg_atomic_uint32 mapped_node; /* from the last valid map, or NO_NODE */
 } NodeShared;
 
 extern void node_shared_init(NodeShared *shared);

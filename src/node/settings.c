@@ -3,15 +3,16 @@
  *		Define the settings, and make sure that they hold the server's values.
  *
  * They are PGC_SIGHUP, as a library that is not preloaded cannot define a
- * PGC_POSTMASTER one.  Until it is loaded they are placeholders, which any
- * user can set.  Defining them discards what users have set, but in two cases
- * the server's value goes too:
+ * PGC_POSTMASTER setting.  Until the library is loaded they are placeholders,
+ * which any user can set.  Defining a setting discards what a user has set and
+ * keeps the value from the server's configuration, except in two cases:
  *
- * 1. PGOPTIONS or ALTER ROLE has overwritten it in the placeholder.  We cannot
- * get it back, so the connection refuses to generate.
+ * 1. PGOPTIONS, ALTER ROLE or ALTER DATABASE has overwritten the server's value
+ * in the placeholder.  We call that setting hidden.  Its value cannot be
+ * recovered, so the connection refuses to generate.
  *
- * 2. The library is first loaded during a parallel query, when PostgreSQL
- * declines to carry any value over.  We carry it ourselves.
+ * 2. The library is first loaded during a parallel query.  PostgreSQL then
+ * copies no value from a placeholder, so settings_init() does.
  */
 #include "postgres.h"
 
@@ -36,11 +37,14 @@ Settings sf_settings = {.node_id = -1,
 						.max_clock_jump = DEFAULT_MAX_CLOCK_JUMP,
 						.counter_start = COUNTER_ZERO};
 
-/* The name of one in case 1.  It is a setting so that workers inherit it. */
+/*
+ * The name of a hidden setting, or "".  This is itself a setting, so that
+ * parallel workers inherit it.
+ */
 static char *hidden_setting;
 
 static void (*node_changed)(void);
-static bool loading;
+static bool loading; /* inside settings_init() */
 
 static const char *const setting_names[] = {"snowflake.node_id",
 											"snowflake.datacenter_id",
@@ -68,9 +72,10 @@ assign_node(int value, void *extra)
 }
 
 /*
- * A bad map is refused, so that the previous one stays.  When the library is
- * being loaded there is none, and a refused map would pass for no map at all.
- * So then it is kept, and node.c knows it for bad.
+ * An invalid map is refused, so that the previous one stays in force.  While
+ * the library loads there is no previous map, and a refusal would look as if
+ * none had been set.  So then the map is accepted with a warning, and
+ * assign_node_map() marks it as bad for node.c.
  */
 static bool
 check_node_map(char **value, void **extra, GucSource source)
@@ -143,23 +148,31 @@ define_settings(void)
 }
 
 /*
- * GUC_ACTION_SAVE is allowed during a parallel query.  From these sources it
- * lasts, as they are not transactional.
+ * Set a value for the rest of the connection.  Only GUC_ACTION_SAVE is allowed
+ * during a parallel query.  It is not undone at the end of the transaction, as
+ * PostgreSQL does that only for sources above PGC_S_OVERRIDE.
  */
 static void
 set_for_connection(const char *name, const char *value, GucSource source)
 {
+	Assert(source <= PGC_S_OVERRIDE);
+
 	(void) set_config_option(name, value, PGC_SIGHUP, source, GUC_ACTION_SAVE,
 							 true, WARNING, false);
 }
 
-/* on_node_change is called whenever a setting that gives the node is set. */
+/*
+ * Define the settings, once, as the library loads.  on_node_change is called
+ * whenever one of the node's sources is assigned.
+ */
 void
 settings_init(void (*on_node_change)(void))
 {
 	char *values[lengthof(setting_names)] = {NULL};
 	GucSource sources[lengthof(setting_names)];
 	const char *hidden = NULL;
+
+	Assert(on_node_change != NULL);
 
 	for (size_t i = 0; i < lengthof(setting_names); i++)
 	{
@@ -168,7 +181,7 @@ settings_init(void (*on_node_change)(void))
 		if (placeholder == NULL)
 			continue;
 
-		/* A worker is given only the leader's active value. */
+		/* A parallel worker receives only the leader's current value. */
 		sources[i] = IsParallelWorker() ? placeholder->source
 										: placeholder->reset_source;
 		if (sources[i] > PGC_S_ARGV)
@@ -191,10 +204,12 @@ settings_init(void (*on_node_change)(void))
 		set_for_connection(HIDDEN_SETTING, hidden, PGC_S_OVERRIDE);
 }
 
-/* If not, say so at elevel. */
+/* Returns false, and reports why at elevel, if a setting is hidden. */
 bool
 settings_are_the_servers(int elevel)
 {
+	Assert(hidden_setting != NULL); /* settings_init() has run */
+
 	if (hidden_setting[0] == '\0')
 		return true;
 

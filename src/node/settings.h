@@ -33,7 +33,7 @@ typedef struct Settings
 	int max_clock_jump;	 /* seconds */
 	int counter_start;	 /* a CounterStart */
 
-	bool node_map_is_bad;
+	bool node_map_is_bad; /* see check_node_map() */
 } Settings;
 
 extern Settings sf_settings;
