@@ -24,7 +24,7 @@ REGRESS_OPTS = --inputdir=$(TOP)/test --load-extension=snowflake
 override with_llvm = no
 
 # These need neither a compiler nor PostgreSQL's headers.
-STANDALONE = dist deb
+STANDALONE = dist deb portable
 
 ifneq ($(filter-out $(STANDALONE),$(or $(MAKECMDGOALS),all)),)
 PG_CONFIG ?= pg_config
@@ -51,6 +51,12 @@ snowflake--$(EXTVERSION).sql: $(SQL_SOURCES)
 
 snowflake--%--$(EXTVERSION).sql: $(SQL_SOURCES)
 	$(TOP)/sql/build update $* > $@
+
+portable: dist/snowflake-portable.sql
+
+dist/snowflake-portable.sql: $(addprefix $(TOP)/,$(SQL_SOURCES) snowflake.control)
+	@mkdir -p $(@D)
+	$(TOP)/sql/build portable > $@
 
 .DELETE_ON_ERROR:
 .PHONY: $(STANDALONE)

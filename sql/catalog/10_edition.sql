@@ -1,7 +1,7 @@
 --
 -- How the shared SQL reaches the edition that it is installed in
 --
--- Two rules hold in sql/catalog, sql/partitions and sql/adopt.
+-- Three rules hold in sql/catalog, sql/partitions and sql/adopt.
 --
 -- The code is PL/pgSQL with search_path pinned, so no user's object can stand
 -- in for ours, and every name that it prints comes out qualified.  A
@@ -10,11 +10,15 @@
 --
 -- It does not name the extension's schema, because PostgreSQL refuses to
 -- substitute a name with quotes in it.  It reaches our public functions through
--- the three below, whose calls match exactly and are bound at installation.
+-- SQL bodies like those below, whose calls match exactly and are bound at installation.
+--
+-- It assumes little of the edition.  In the portable one nothing is a member of
+-- an extension, the owner need not be a superuser, and snowflake_layout is a
+-- domain over text that keeps its spelling and is checked only when it is used.
 --
 
 CREATE FUNCTION snowflake_internal.next_id(layout snowflake_layout) RETURNS bigint
-	LANGUAGE sql VOLATILE STRICT PARALLEL SAFE
+	LANGUAGE sql VOLATILE STRICT PARALLEL UNSAFE
 	RETURN snowflake_nextval(layout);
 COMMENT ON FUNCTION snowflake_internal.next_id IS 'snowflake_nextval(), wherever it is installed';
 
@@ -32,13 +36,39 @@ BEGIN ATOMIC
 END;
 COMMENT ON FUNCTION snowflake_internal.layout_span IS 'the times of a layout''s first and last IDs';
 
+CREATE FUNCTION snowflake_internal.layout_type() RETURNS regtype
+	LANGUAGE sql STABLE PARALLEL SAFE
+	RETURN 'snowflake_layout'::regtype;
+COMMENT ON FUNCTION snowflake_internal.layout_type IS 'snowflake_layout, wherever it is installed';
+
 CREATE FUNCTION snowflake_internal.qualified(member text) RETURNS text
 	LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE
 	SET search_path = pg_catalog, pg_temp
 AS $$
 BEGIN
-	RETURN format('%s.%s', extnamespace::regnamespace, member)
-		FROM pg_extension WHERE extname = 'snowflake';
+	RETURN format('%s.%s', typnamespace::regnamespace, member)
+		FROM pg_type WHERE oid = snowflake_internal.layout_type();
 END
 $$;
-COMMENT ON FUNCTION snowflake_internal.qualified IS 'a name, in the extension''s schema';
+COMMENT ON FUNCTION snowflake_internal.qualified IS 'a name, in the schema that snowflake is installed in';
+
+CREATE FUNCTION snowflake_internal.is_portable() RETURNS boolean
+	LANGUAGE plpgsql STABLE PARALLEL SAFE
+	SET search_path = pg_catalog, pg_temp
+AS $$
+BEGIN
+	RETURN typtype = 'd' FROM pg_type WHERE oid = snowflake_internal.layout_type();
+END
+$$;
+COMMENT ON FUNCTION snowflake_internal.is_portable IS 'is this the portable edition?';
+
+CREATE FUNCTION snowflake_internal.administrator() RETURNS text
+	LANGUAGE plpgsql STABLE PARALLEL SAFE
+	SET search_path = pg_catalog, pg_temp
+AS $$
+BEGIN
+	RETURN CASE WHEN snowflake_internal.is_portable() THEN format('role %s', nspowner::regrole) ELSE 'a superuser' END
+		FROM pg_namespace WHERE nspname = 'snowflake_internal';
+END
+$$;
+COMMENT ON FUNCTION snowflake_internal.administrator IS 'who may steer the generator, for a hint that says "run as ..."';

@@ -75,7 +75,7 @@ SELECT is((SELECT count(*) FROM snowflake_adopt(NULL)) + (SELECT count(*) FROM s
 SELECT ok(pg_temp.adopt('unkeyed', 'id', 'discord') > 0 AND pg_temp.takes_ids('unkeyed', 'discord'),
 	'a named column, in another layout');
 SELECT is(pg_temp.types_of('unkeyed'), 'bigint integer', 'which leaves the primary key alone');
-SELECT is(pg_temp.default_of('unkeyed'), $$snowflake_nextval('discord'::snowflake_layout)$$, 'the layout is in the default');
+SELECT matches(pg_temp.default_of('unkeyed'), $$^snowflake_nextval\(layout => \(?'discord'::$$, 'the layout is in the default');
 SELECT is(pg_temp.adopt('unkeyed', 'id', 'discord'), 0::bigint, 'a second call knows that layout');
 
 CREATE TABLE shard (id bigint PRIMARY KEY DEFAULT snowflake_nextval('instagram', 5));

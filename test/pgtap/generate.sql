@@ -5,7 +5,11 @@ SELECT plan(14);
 CREATE TABLE t (id bigint PRIMARY KEY DEFAULT snowflake_nextval(), n serial);
 INSERT INTO t SELECT FROM generate_series(1, 10000);
 
+\if :portable
+SELECT skip('lastval() is undisturbed only in the C extension');
+\else
 SELECT is(lastval(), 10000::bigint, 'lastval() is undisturbed');
+\endif
 SELECT is((SELECT array_agg(DISTINCT snowflake_node(id)) FROM t), '{37}', 'IDs carry the node');
 SELECT is(snowflake_currval(), (SELECT max(id) FROM t), 'currval is the last ID');
 SELECT is_empty($$

@@ -1,4 +1,5 @@
 -- Layouts as people type them, and IDs that other systems have published.
+-- C only: the portable edition reads fewer spellings.
 BEGIN;
 SELECT * FROM no_plan();
 DO 'BEGIN PERFORM setseed(0.13); END';

@@ -2,6 +2,7 @@
 --
 -- Each query runs on "clean" tables with the rewrite off, and with it on, both there and on "dirty"
 -- tables that also hold IDs which the decoder refuses.
+-- C only: it tests the planner hooks.
 BEGIN;
 SELECT plan(13);
 SELECT setseed(0.5) \gset

@@ -1,6 +1,6 @@
 package Snowflake::Server;
 
-# A real server with the extension, and optionally a clock that a test can move.
+# A real server with either edition, and optionally a clock that a test can move.
 #
 #   my $server = Snowflake::Server->create('main', clock => '+0');
 #   my $before = $server->id;
@@ -16,32 +16,61 @@ use PostgreSQL::Test::Utils qw(append_to_file);    # the rest would hide methods
 use Time::HiRes qw(sleep);
 
 # Options:
-#   node       snowflake.node_id; 1 by default, undef for none
+#   edition    'extension', the default, or 'portable'
+#   node       1 by default, undef for none
 #   conf       more lines for postgresql.conf
 #   clock      start under libfaketime, with this clock; see set_clock
 #   init       arguments for init()
 #   from       [$primary, $backup, arguments for init_from_backup()]
 #   bindir     the installation to use, if not the one on the PATH
-#   start      0 to leave it stopped, and without the extension
+#   start      0 to leave it stopped, and with nothing installed
 sub create
 {
 	my ($class, $name, %options) = @_;
 	my @install = $options{bindir} ? (install_path => "$options{bindir}/..") : ();
 	my $self = $class->new($name, @install);
 	my $node = exists $options{node} ? $options{node} : 1;
+	my $portable = ($options{edition} // q{}) eq 'portable';
 
 	if   ($options{from}) { $self->init_from_backup(@{ $options{from} }); }
 	else                  { $self->init(@{ $options{init} // [] }); }
 
 	$self->append_conf('postgresql.conf', "timezone = UTC\nlog_statement = none");
-	$self->append_conf('postgresql.conf', "snowflake.node_id = $node") if defined $node;
+	$self->append_conf('postgresql.conf', "snowflake.node_id = $node") if defined $node && !$portable;
 	$self->append_conf('postgresql.conf', $options{conf}) if $options{conf};
 	$self->set_clock($options{clock}) if defined $options{clock};
 	return $self unless $options{start} // 1;
 
 	$self->start;
-	$self->sql('CREATE EXTENSION snowflake') unless $options{from};
+	return $self if $options{from};
+
+	if   ($portable) { $self->install_portable(node => $node); }
+	else             { $self->sql('CREATE EXTENSION snowflake'); }
 	return $self;
+}
+
+# Runs the portable edition's file, as a role that has only what it needs.
+#
+# Options:
+#   node       the node to set, if any
+#   database   'postgres' by default
+#   role       'snowflake_owner' by default; it is created if need be
+sub install_portable
+{
+	my ($self, %options) = @_;
+	my $database = $options{database} // 'postgres';
+	my $role = $options{role} // 'snowflake_owner';
+	my $set_node = defined $options{node} ? "SELECT snowflake_set_node($options{node});" : q{};
+
+	$self->sql(<<"SQL", database => $database);
+SELECT 'CREATE ROLE $role' WHERE to_regrole('$role') IS NULL \\gexec
+GRANT CREATE ON DATABASE "$database" TO $role;
+GRANT CREATE ON SCHEMA public TO $role;
+SET ROLE $role;
+\\i dist/snowflake-portable.sql
+$set_node
+SQL
+	return;
 }
 
 # Takes an offset from the true time ('+0', '-0.005', '-1h', '+10y'), or a

@@ -1,0 +1,139 @@
+--
+-- IDs as text and as UUIDs: the twin of src/layout/encoding.c and uuid.c
+--
+
+CREATE FUNCTION snowflake_internal.encode_id(id bigint, digits text, width integer) RETURNS text
+	LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE
+	SET search_path = pg_catalog, pg_temp
+AS $$
+DECLARE
+	base integer := octet_length(digits);
+	rest bigint := snowflake_internal.checked_id(id, snowflake_internal.preset('default'));
+	encoded text := '';
+BEGIN
+	WHILE rest > 0 OR octet_length(encoded) < width LOOP
+		encoded := substr(digits, (rest % base)::integer + 1, 1) || encoded;
+		rest := rest / base;
+	END LOOP;
+	RETURN encoded;
+END
+$$;
+COMMENT ON FUNCTION snowflake_internal.encode_id IS 'an ID in some digits, padded to a width';
+
+CREATE FUNCTION snowflake_internal.decode_id(encoded text, digits text, width integer) RETURNS bigint
+	LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE
+	SET search_path = pg_catalog, pg_temp
+AS $$
+DECLARE
+	base integer := octet_length(digits);
+	hint text := CASE base
+		WHEN 32 THEN 'A base32 ID is 13 digits and letters other than U, up to 7ZZZZZZZZZZZZ.'
+		ELSE 'A base62 ID is 11 digits and letters, up to AzL8n0Y58m7.' END;
+	clean text COLLATE "C";
+	id numeric := 0;
+BEGIN
+	IF octet_length(encoded) > 64 THEN
+		RAISE invalid_text_representation USING HINT = hint,
+			MESSAGE = format('base%s snowflake ID is longer than 64 bytes', base);
+	END IF;
+
+	clean := CASE base WHEN 32 THEN translate(upper(encoded COLLATE "C"), 'OIL-', '011') ELSE encoded END;
+	IF ltrim(clean, digits) <> '' THEN
+		RAISE invalid_text_representation USING HINT = hint,
+			MESSAGE = format('base%s snowflake ID "%s" has an invalid character', base, encoded);
+	ELSIF length(clean) <> width THEN
+		RAISE invalid_text_representation USING HINT = hint,
+			MESSAGE = format('base%s snowflake ID "%s" has the wrong length', base, encoded);
+	END IF;
+
+	FOR place IN 1 .. length(clean) LOOP
+		id := id * base + strpos(digits COLLATE "C", substr(clean, place, 1)) - 1;
+	END LOOP;
+	IF id > snowflake_internal.field_max(63) THEN
+		RAISE numeric_value_out_of_range USING HINT = hint,
+			MESSAGE = format('base%s snowflake ID "%s" overflows 63 bits', base, encoded);
+	END IF;
+	RETURN id;
+END
+$$;
+COMMENT ON FUNCTION snowflake_internal.decode_id IS 'the ID in a text of some digits and width';
+
+CREATE FUNCTION snowflake_to_base32(id bigint) RETURNS text
+	LANGUAGE sql IMMUTABLE STRICT PARALLEL SAFE
+	RETURN snowflake_internal.encode_id(id, '0123456789ABCDEFGHJKMNPQRSTVWXYZ', 13);
+COMMENT ON FUNCTION snowflake_to_base32(bigint) IS
+	'an ID as 13 characters of Crockford base32';
+
+CREATE FUNCTION snowflake_from_base32(encoded text) RETURNS bigint
+	LANGUAGE sql IMMUTABLE STRICT PARALLEL SAFE
+	RETURN snowflake_internal.decode_id(encoded, '0123456789ABCDEFGHJKMNPQRSTVWXYZ', 13);
+COMMENT ON FUNCTION snowflake_from_base32(text) IS
+	'the ID in 13 characters of Crockford base32';
+
+CREATE FUNCTION snowflake_to_base62(id bigint) RETURNS text
+	LANGUAGE sql IMMUTABLE STRICT PARALLEL SAFE
+	RETURN snowflake_internal.encode_id(id, '0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz', 11);
+COMMENT ON FUNCTION snowflake_to_base62(bigint) IS
+	'an ID as 11 characters of base62';
+
+CREATE FUNCTION snowflake_from_base62(encoded text) RETURNS bigint
+	LANGUAGE sql IMMUTABLE STRICT PARALLEL SAFE
+	RETURN snowflake_internal.decode_id(encoded, '0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz', 11);
+COMMENT ON FUNCTION snowflake_from_base62(text) IS
+	'the ID in 11 characters of base62';
+
+CREATE FUNCTION snowflake_internal.id_to_uuid(id bigint, layout snowflake_internal.layout) RETURNS uuid
+	LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE
+	SET search_path = pg_catalog, pg_temp
+AS $$
+DECLARE
+	ms bigint := snowflake_internal.ms_of(id, layout);
+	low_bits bigint := id & snowflake_internal.field_max(snowflake_internal.low_bits(layout));
+BEGIN
+	IF ms >> 48 <> 0 THEN
+		RAISE datetime_field_overflow USING
+			MESSAGE = format('time %s of snowflake ID %s does not fit a UUID', snowflake_internal.iso8601(ms), id),
+			HINT = 'A version 7 UUID holds times from 1970 to 10889. Use snowflake_to_base32() instead.';
+	END IF;
+	RETURN (lpad(to_hex(ms), 12, '0') || '70008' || lpad(to_hex(low_bits), 15, '0'))::uuid;
+END
+$$;
+COMMENT ON FUNCTION snowflake_internal.id_to_uuid IS 'an ID as a version 7 UUID';
+
+-- Take the only ID that could have made this UUID, and see whether it does.
+CREATE FUNCTION snowflake_internal.uuid_to_id(uuid uuid, layout snowflake_internal.layout) RETURNS bigint
+	LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE
+	SET search_path = pg_catalog, pg_temp
+AS $$
+DECLARE
+	hex text := translate(uuid::text, '-', '');
+	ms bigint := ('x' || left(hex, 12))::bit(48)::bigint;
+	low_bits integer := snowflake_internal.low_bits(layout);
+	id bigint;
+BEGIN
+	IF ms >= layout.epoch_ms AND ms < snowflake_internal.end_ms(layout) THEN
+		id := ((ms - layout.epoch_ms) / layout.tick_ms << low_bits)
+			| (('x' || right(hex, 16))::bit(64)::bigint & snowflake_internal.field_max(low_bits));
+		IF snowflake_internal.ms_of(id, layout) = ms AND snowflake_internal.id_to_uuid(id, layout) = uuid THEN
+			RETURN id;
+		END IF;
+	END IF;
+	RAISE invalid_parameter_value USING
+		MESSAGE = format('UUID %s was not made from a snowflake ID of layout "%s"',
+			uuid, snowflake_internal.format_layout(layout)),
+		HINT = 'Only a result of snowflake_to_uuid() with the same layout converts back.';
+END
+$$;
+COMMENT ON FUNCTION snowflake_internal.uuid_to_id IS 'the ID that a UUID was made from';
+
+CREATE FUNCTION snowflake_to_uuid(id bigint, layout snowflake_layout DEFAULT 'default') RETURNS uuid
+	LANGUAGE sql IMMUTABLE STRICT PARALLEL SAFE
+	RETURN snowflake_internal.id_to_uuid(id, snowflake_internal.parse_layout(layout));
+COMMENT ON FUNCTION snowflake_to_uuid(bigint, snowflake_layout) IS
+	'an ID as a version 7 UUID with the same time';
+
+CREATE FUNCTION snowflake_from_uuid(uuid uuid, layout snowflake_layout DEFAULT 'default') RETURNS bigint
+	LANGUAGE sql IMMUTABLE STRICT PARALLEL SAFE
+	RETURN snowflake_internal.uuid_to_id(uuid, snowflake_internal.parse_layout(layout));
+COMMENT ON FUNCTION snowflake_from_uuid(uuid, snowflake_layout) IS
+	'the ID that snowflake_to_uuid() made this UUID from';

@@ -1,0 +1,68 @@
+--
+-- Reading and setting the node
+--
+
+-- It is declared IMMUTABLE so that a plan holds the node as a constant.  The
+-- argument makes that plan depend on the view, and a refresh then discards it.
+CREATE FUNCTION snowflake_internal.planned_node(view regclass) RETURNS integer
+	LANGUAGE plpgsql IMMUTABLE PARALLEL UNSAFE
+	SET search_path = pg_catalog, pg_temp
+AS $$
+DECLARE
+	result integer;
+BEGIN
+	SELECT node INTO result FROM snowflake_internal.node JOIN pg_database AS d ON d.oid = database
+	WHERE datname = current_database();
+
+	-- Roll back, or snowflake_set_node() would wait for our transaction's lock on the view.
+	RAISE SQLSTATE 'SF001';
+EXCEPTION WHEN SQLSTATE 'SF001' OR object_not_in_prerequisite_state THEN
+	RETURN result;
+END
+$$;
+COMMENT ON FUNCTION snowflake_internal.planned_node IS 'this database''s node, or null';
+
+CREATE FUNCTION snowflake_internal.require_administrator(function text) RETURNS void
+	LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE
+	SET search_path = pg_catalog, pg_temp
+AS $$
+BEGIN
+	IF NOT pg_has_role(nspowner, 'USAGE') FROM pg_namespace WHERE nspname = 'snowflake_internal' THEN
+		RAISE insufficient_privilege USING
+			MESSAGE = format('must be the owner of snowflake to call %s()', function),
+			HINT = format('It affects the whole database. Run it as %s.', snowflake_internal.administrator());
+	END IF;
+END
+$$;
+COMMENT ON FUNCTION snowflake_internal.require_administrator IS 'refuse a role that does not own the installation';
+
+CREATE FUNCTION snowflake_internal.set_node(node integer, caller_path name[]) RETURNS void
+	LANGUAGE plpgsql VOLATILE CALLED ON NULL INPUT PARALLEL UNSAFE
+	SET search_path = pg_catalog, pg_temp
+AS $$
+BEGIN
+	PERFORM snowflake_internal.require_administrator('snowflake_set_node');
+	IF node IS NULL THEN
+		RAISE null_value_not_allowed USING
+			MESSAGE = 'cannot set a null snowflake node',
+			HINT = 'Pass a node that no other database has.';
+	ELSIF node < 0 THEN
+		RAISE numeric_value_out_of_range USING
+			MESSAGE = format('snowflake node %s is negative', node),
+			HINT = 'The default layout has the nodes 0 to 1023.';
+	ELSIF node = snowflake_internal.planned_node('snowflake_internal.node') THEN
+		RETURN;
+	END IF;
+
+	PERFORM set_config('snowflake_internal.new_node', node::text, true);
+	PERFORM snowflake_internal.run_ddl('REFRESH MATERIALIZED VIEW snowflake_internal.node', caller_path);
+	PERFORM set_config('snowflake_internal.new_node', '', true);
+END
+$$;
+COMMENT ON FUNCTION snowflake_internal.set_node IS 'the work of snowflake_set_node()';
+
+CREATE FUNCTION snowflake_set_node(node integer) RETURNS void
+	LANGUAGE sql VOLATILE CALLED ON NULL INPUT PARALLEL UNSAFE
+	RETURN snowflake_internal.set_node(node, pg_catalog.current_schemas(false));
+COMMENT ON FUNCTION snowflake_set_node(integer) IS
+	'give this database the node that its IDs carry';

@@ -1,0 +1,88 @@
+--
+-- Steering and watching the generator
+--
+
+CREATE FUNCTION snowflake_internal.resume_at(ms bigint, forget_lead boolean) RETURNS bigint
+	LANGUAGE plpgsql VOLATILE STRICT PARALLEL UNSAFE
+	SET search_path = pg_catalog, pg_temp
+AS $$
+DECLARE
+	old_ms bigint;
+BEGIN
+	LOCK snowflake_internal.word_lock IN SHARE UPDATE EXCLUSIVE MODE;
+
+	-- A word is above the reservation if a subscription has overwritten that.
+	old_ms := greatest(snowflake_internal.reserved_ms(),
+		max(snowflake_internal.word_ms(pg_sequence_last_value(snowflake_internal.word_sequence(number)))) + 1)
+		FROM generate_series(0, 3) AS number;
+
+	-- The clock is read again: a tick may have been opened while we waited for the lock.
+	ms := CASE WHEN forget_lead THEN least(old_ms, snowflake_internal.clock_ms() + 1) ELSE greatest(old_ms, ms) END;
+	PERFORM setval('snowflake_internal.reservation', ms);
+	PERFORM setval(snowflake_internal.word_sequence(number), snowflake_internal.full_word(ms - 1))
+		FROM generate_series(0, 3) AS number;
+
+	-- Roll back, which releases the lock but undoes no setval().
+	RAISE SQLSTATE 'SF001';
+EXCEPTION WHEN SQLSTATE 'SF001' THEN
+	RETURN old_ms - ms;
+END
+$$;
+COMMENT ON FUNCTION snowflake_internal.resume_at IS
+	'make every word resume at a tick, and return by how many milliseconds they went back';
+
+CREATE FUNCTION snowflake_advance(id bigint, layout snowflake_layout DEFAULT 'default') RETURNS void
+	LANGUAGE plpgsql VOLATILE STRICT PARALLEL UNSAFE
+	SET search_path = pg_catalog, pg_temp
+AS $$
+DECLARE
+	parsed snowflake_internal.layout := snowflake_internal.parse_layout(layout);
+	ms bigint;
+BEGIN
+	PERFORM snowflake_internal.require_administrator('snowflake_advance');
+	ms := snowflake_internal.ms_of(id, parsed) + parsed.tick_ms;
+	PERFORM snowflake_internal.resume_at(least(ms, snowflake_internal.words_end_ms()), forget_lead => false);
+END
+$$;
+COMMENT ON FUNCTION snowflake_advance(bigint, snowflake_layout) IS
+	'make every later ID larger than this one';
+
+CREATE FUNCTION snowflake_reset() RETURNS void
+	LANGUAGE plpgsql VOLATILE PARALLEL UNSAFE
+	SET search_path = pg_catalog, pg_temp
+AS $$
+DECLARE
+	lead_ms bigint;
+BEGIN
+	PERFORM snowflake_internal.require_administrator('snowflake_reset');
+	lead_ms := snowflake_internal.resume_at(0, forget_lead => true);
+	IF lead_ms = 0 THEN
+		RAISE NOTICE 'snowflake IDs had no lead over the clock';
+	ELSE
+		RAISE WARNING 'forgot a lead of % seconds over the clock', round(lead_ms / 1000.0, 3) USING
+			DETAIL = 'Snowflake IDs that were issued in that lead may be issued again when the clock reaches them.';
+	END IF;
+END
+$$;
+COMMENT ON FUNCTION snowflake_reset() IS
+	'forget a lead over the clock; IDs issued in that lead may repeat';
+
+-- It reads no word, because a standby cannot.
+CREATE FUNCTION snowflake_internal.status(
+	OUT node integer, OUT node_source text, OUT last_time timestamptz,
+	OUT lead interval, OUT reserved_until timestamptz, OUT layout_ends timestamptz,
+	OUT counter_waits bigint, OUT clock_setbacks bigint)
+	LANGUAGE plpgsql VOLATILE PARALLEL UNSAFE
+	SET search_path = pg_catalog, pg_temp
+AS $$
+BEGIN
+	node := snowflake_internal.planned_node('snowflake_internal.node');
+	node_source := CASE WHEN node IS NOT NULL THEN 'snowflake_set_node' END;
+	reserved_until := snowflake_internal.ms_to_time(nullif(snowflake_internal.reserved_ms(), 0));
+	last_time := reserved_until - interval '1 ms';
+	lead := greatest(interval '0', last_time - date_trunc('milliseconds', clock_timestamp()));
+	layout_ends := snowflake_internal.ms_to_time(snowflake_internal.end_ms(snowflake_internal.preset('default')));
+	counter_waits := coalesce(pg_sequence_last_value('snowflake_internal.counter_waits'), 0);
+END
+$$;
+COMMENT ON FUNCTION snowflake_internal.status IS 'the row of snowflake_status';
