@@ -15,8 +15,8 @@ use Exporter qw(import);
 use File::Temp qw(tempfile);
 use List::Util qw(all max min pairs);
 
-our @EXPORT = qw($ROUNDS $SCALE $WIDE_CALL output_of sql per_second median count_for take_turns report
-  sources uuidv7 count_query nanoseconds_net warm_up with_slow_disk);
+our @EXPORT = qw($ROUNDS $SCALE $WIDE_CALL output_of sql per_second steady_per_second median count_for
+  take_turns report sources uuidv7 count_query nanoseconds_net warm_up with_slow_disk);
 
 our $ROUNDS = $ENV{ROUNDS};
 our $SCALE = $ENV{SCALE};
@@ -51,6 +51,29 @@ sub per_second
 	close $file or croak "could not write $name: $!";
 	my ($tps) = output_of('pgbench', '-n', "-c$clients", "-j$clients", '-f', $name, @options) =~ /^tps = ([\d.]+)/m;
 	return $tps // croak "pgbench gave no rate for: $statement";
+}
+
+# As per_second, for a short statement that each client runs so many times.  A new
+# connection must first fill its caches and compile its functions, so the timing
+# starts when every client has made ten extra runs.  It stops when the first
+# client finishes, or the last if the run was too short for all to overlap.
+sub steady_per_second
+{
+	my ($statement, $clients, $times, @options) = @_;
+	my $logs = File::Temp->newdir;
+	my %ends;
+
+	per_second($statement, $clients, '-t' . ($times + 10), '--log', "--log-prefix=$logs/log", @options);
+	for (split /\n/, output_of('cat', glob "$logs/*"))
+	{
+		my ($client, undef, undef, undef, $seconds, $us) = split;
+		push @{ $ends{$client} }, 1_000_000 * $seconds + $us;
+	}
+
+	my $start = max map { $_->[9] } values %ends;
+	my @finishes = map { $_->[-1] } values %ends;
+	my $stop = min(@finishes) > $start ? min(@finishes) : max(@finishes);
+	return 1e6 * (grep { $_ > $start && $_ <= $stop } map { @{$_} } values %ends) / ($stop - $start);
 }
 
 sub median

@@ -12,7 +12,7 @@ for my $clients (1, 2, 8)
 	my %queries;
 	my $measure = sub {
 		my ($expression, $name) = @_;
-		my $rate = sub { per_second("SELECT $expression", $clients, '-Mprepared', "-t$_[0]") / $clients };
+		my $rate = sub { steady_per_second("SELECT $expression", $clients, $_[0], '-Mprepared') / $clients };
 
 		warm_up() if $name eq 'snowflake';
 		return $clients * $rate->($queries{$name} //= count_for(0.2, $rate));

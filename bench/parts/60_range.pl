@@ -25,7 +25,7 @@ SQL
 my %count;
 my $ms = sub {
 	my ($rows, $name) = @_;
-	my $rate = sub { per_second("SELECT sum(n) FROM $rows", 1, "-t$_[0]") };
+	my $rate = sub { steady_per_second("SELECT sum(n) FROM $rows", 1, $_[0]) };
 	return 1000 / $rate->($count{$name} //= count_for(0.1, $rate));
 };
 my %sizes = map { $_->[0] => [ sql("SELECT pg_total_relation_size('$_->[1]') / (2.0 * $half)") ] }
