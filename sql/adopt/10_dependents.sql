@@ -77,9 +77,22 @@ END
 $$;
 COMMENT ON FUNCTION snowflake_internal.enclosing_object IS 'the object, as users know it, that this is part of';
 
+CREATE FUNCTION snowflake_internal.describe_part(catalog regclass, id oid) RETURNS text
+	LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE
+	SET search_path = pg_catalog, pg_temp
+AS $$
+BEGIN
+	RETURN snowflake_internal.describe(CASE catalog
+		WHEN 'pg_rewrite'::regclass THEN snowflake_internal.enclosing_object((catalog, id, 0))
+		ELSE (catalog, id, 0)::snowflake_internal.object
+	END);
+END
+$$;
+COMMENT ON FUNCTION snowflake_internal.describe_part IS 'an object in words, with a view in place of its rule';
+
 CREATE FUNCTION snowflake_internal.column_users(col snowflake_internal.table_column)
 	RETURNS SETOF snowflake_internal.object
-	LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE
+	LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE ROWS 1
 	SET search_path = pg_catalog, pg_temp
 AS $$
 BEGIN
@@ -116,7 +129,7 @@ COMMENT ON FUNCTION snowflake_internal.column_users IS
 
 CREATE FUNCTION snowflake_internal.view_users(view regclass)
 	RETURNS SETOF snowflake_internal.object
-	LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE
+	LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE ROWS 1
 	SET search_path = pg_catalog, pg_temp
 AS $$
 BEGIN

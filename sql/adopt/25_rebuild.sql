@@ -107,7 +107,8 @@ BEGIN
 
 	RETURN QUERY SELECT snowflake_internal.restore_labels('pg_class', index);
 	RETURN QUERY SELECT snowflake_internal.restore_labels('pg_constraint', oid)
-		FROM pg_constraint WHERE conindid = index AND contype <> 'f';
+		FROM pg_constraint
+		WHERE conrelid = (SELECT indrelid FROM pg_index WHERE indexrelid = index) AND conindid = index AND contype <> 'f';
 END
 $$;
 COMMENT ON FUNCTION snowflake_internal.restore_index_settings IS

@@ -1,20 +1,24 @@
 --
 -- What ALTER TABLE forgets when it changes a column's type
 --
--- It makes a partition's indexes afresh from the parent's, so they lose their
--- names and settings, and the partition its replica identity.  It also drops
--- statistics targets and, in some releases, hands statistics objects to the
--- caller.  These functions read all that beforehand.
+-- It makes a partition's indexes and constraints afresh from the parent's, so
+-- they lose their own names, comments and settings and take the parent's, and
+-- the partition loses its replica identity.  It also drops statistics targets
+-- and, in some releases, hands statistics objects to the caller.  These
+-- functions read all that beforehand.
+--
+-- The names that PostgreSQL will give the new copies cannot be foretold, so a
+-- plan calls the first two functions to find them.
 --
 
 CREATE FUNCTION snowflake_internal.rename_index_copy(parent_index regclass, partition regclass,
-	name name) RETURNS void
+	name name, caller_path name[] DEFAULT pg_catalog.current_schemas(false)) RETURNS void
 	LANGUAGE plpgsql VOLATILE STRICT PARALLEL UNSAFE
 	SET search_path = pg_catalog, pg_temp
 AS $$
 DECLARE
-	copy regclass := indexrelid FROM pg_inherits JOIN pg_index ON indexrelid = inhrelid
-		WHERE inhparent = parent_index AND indrelid = partition;
+	copy regclass := indexrelid FROM pg_index
+		WHERE indrelid = partition AND parent_index = (SELECT inhparent FROM pg_inherits WHERE inhrelid = indexrelid);
 	holder regclass := to_regclass(format('%s.%I', relnamespace::regnamespace, name))
 		FROM pg_class WHERE oid = partition;
 BEGIN
@@ -24,30 +28,73 @@ BEGIN
 
 	-- Only another new copy can have taken the name, and its own turn will come.
 	IF holder IS NOT NULL THEN
-		EXECUTE format('ALTER INDEX %s RENAME TO %I', holder, 'snowflake_' || holder::oid);
+		PERFORM snowflake_internal.run_ddl(
+			format('ALTER INDEX %s RENAME TO %I', holder, 'snowflake_' || holder::oid), caller_path);
 	END IF;
-	EXECUTE format('ALTER INDEX %s RENAME TO %I', copy, name);
+	PERFORM snowflake_internal.run_ddl(format('ALTER INDEX %s RENAME TO %I', copy, name), caller_path);
 END
 $$;
 COMMENT ON FUNCTION snowflake_internal.rename_index_copy IS
 	'name a partition''s copy of an index, whatever PostgreSQL has called it';
 
-CREATE FUNCTION snowflake_internal.rebuilt_indexes(columns snowflake_internal.table_column[])
-	RETURNS SETOF regclass
+CREATE FUNCTION snowflake_internal.rename_foreign_key_copy(parent_table regclass, parent_name name,
+	referencing regclass, referenced regclass, name name,
+	caller_path name[] DEFAULT pg_catalog.current_schemas(false)) RETURNS void
+	LANGUAGE plpgsql VOLATILE STRICT PARALLEL UNSAFE
+	SET search_path = pg_catalog, pg_temp
+AS $$
+DECLARE
+	rename CONSTANT text := 'ALTER TABLE %s RENAME CONSTRAINT %I TO %I';
+	parent oid := oid FROM pg_constraint WHERE conrelid = parent_table AND contypid = 0 AND conname = parent_name;
+	holder oid := oid FROM pg_constraint WHERE conrelid = referencing AND contypid = 0 AND conname = name;
+	copy name;
+BEGIN
+	IF EXISTS (SELECT FROM pg_constraint WHERE oid = holder AND conparentid = parent AND confrelid = referenced) THEN
+		RETURN;
+	END IF;
+
+	-- Only another new copy can have taken the name, and its own turn will come.
+	IF holder IS NOT NULL THEN
+		PERFORM snowflake_internal.run_ddl(format(rename, referencing, name, 'snowflake_' || holder), caller_path);
+	END IF;
+	SELECT conname INTO STRICT copy FROM pg_constraint
+	WHERE conrelid = referencing AND confrelid = referenced AND conparentid = parent;
+	PERFORM snowflake_internal.run_ddl(format(rename, referencing, copy, name), caller_path);
+END
+$$;
+COMMENT ON FUNCTION snowflake_internal.rename_foreign_key_copy IS
+	'name the copy of a foreign key that is made for a partition, whatever PostgreSQL has called it';
+
+CREATE FUNCTION snowflake_internal.disown_parent_index(index regclass) RETURNS SETOF text
 	LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE
 	SET search_path = pg_catalog, pg_temp
 AS $$
+DECLARE
+	copy pg_class := c FROM pg_class AS c WHERE oid = index;
+	root pg_class := c FROM pg_class AS c WHERE oid = pg_partition_root(index);
 BEGIN
-	RETURN QUERY
-	SELECT DISTINCT indexrelid::regclass
-	FROM unnest(columns) AS col JOIN pg_index ON indrelid = col.rel
-	WHERE col.attnum = ANY (indkey) OR EXISTS (
-		SELECT FROM pg_depend
-		WHERE classid = 'pg_class'::regclass AND objid = indexrelid
-			AND refclassid = 'pg_class'::regclass AND refobjid = col.rel AND refobjsubid = col.attnum);
+	IF copy.relkind = 'i' AND copy.reloptions IS DISTINCT FROM root.reloptions THEN
+		RETURN QUERY
+		SELECT format('ALTER INDEX %s RESET (%s)', index, string_agg(option_name, ', '))
+		FROM pg_options_to_table(root.reloptions) HAVING count(*) > 0;
+		RETURN QUERY
+		SELECT format('ALTER INDEX %s SET %s', index, snowflake_internal.option_list(copy.reloptions))
+		WHERE copy.reloptions IS NOT NULL;
+	END IF;
+
+	IF copy.reltablespace = 0 AND root.reltablespace <> 0 THEN
+		RETURN QUERY
+		SELECT format('ALTER INDEX %s SET TABLESPACE %I', index, spcname)
+		FROM pg_database JOIN pg_tablespace AS t ON t.oid = dattablespace WHERE datname = current_database();
+	END IF;
+
+	IF obj_description(root.oid, 'pg_class') IS NOT NULL AND obj_description(index, 'pg_class') IS NULL THEN
+		RETURN NEXT format('COMMENT ON INDEX %s IS NULL', index);
+	END IF;
 END
 $$;
-COMMENT ON FUNCTION snowflake_internal.rebuilt_indexes IS 'the indexes that use any of these columns';
+COMMENT ON FUNCTION snowflake_internal.disown_parent_index IS
+	'the statements that take from a partition''s new index what it should not have from its parent';
 
 CREATE FUNCTION snowflake_internal.restore_rebuilt_index(index regclass) RETURNS SETOF text
 	LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE
@@ -55,24 +102,49 @@ CREATE FUNCTION snowflake_internal.restore_rebuilt_index(index regclass) RETURNS
 AS $$
 BEGIN
 	RETURN QUERY
-	SELECT statement
-	FROM pg_index
-		JOIN pg_inherits ON inhrelid = indexrelid
-		JOIN pg_class AS copy ON copy.oid = inhrelid
-		JOIN pg_class AS parent ON parent.oid = inhparent,
-		unnest(ARRAY[
-			format('SELECT snowflake_internal.rename_index_copy(%L, %L, %L)',
-				inhparent::regclass, indrelid::regclass, copy.relname),
-			CASE WHEN copy.relkind = 'i' AND copy.reloptions IS DISTINCT FROM parent.reloptions THEN
-				format('ALTER INDEX %s SET ', index) || snowflake_internal.option_list(copy.reloptions) END
-		]) AS statement
-	WHERE indexrelid = index AND statement IS NOT NULL;
+	SELECT format('SELECT snowflake_internal.rename_index_copy(%L, %L, %L)',
+		inhparent::regclass, indrelid::regclass, relname)
+	FROM pg_index, pg_inherits, pg_class WHERE indexrelid = index AND inhrelid = index AND oid = index;
+	IF FOUND THEN
+		RETURN QUERY SELECT snowflake_internal.disown_parent_index(index);
+	END IF;
 
 	RETURN QUERY SELECT snowflake_internal.restore_index_settings(index);
 END
 $$;
 COMMENT ON FUNCTION snowflake_internal.restore_rebuilt_index IS
 	'the statements that finish an index that ALTER TABLE has rebuilt, once its parent is finished';
+
+CREATE FUNCTION snowflake_internal.restore_constraint_copies(columns snowflake_internal.table_column[])
+	RETURNS TABLE (subject text, statement text)
+	LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE
+	SET search_path = pg_catalog, pg_temp
+AS $$
+DECLARE
+	copy record;
+BEGIN
+	FOR copy IN
+		SELECT c.*, parent.conrelid AS parent_table, parent.conname AS parent_name
+		FROM snowflake_internal.rebuilt_constraints(columns) AS id JOIN pg_constraint AS c ON c.oid = id
+			LEFT JOIN pg_constraint AS parent ON parent.oid = c.conparentid
+		WHERE c.contype IN ('c', 'f', 'n') AND NOT c.conislocal
+		ORDER BY (SELECT count(*) FROM pg_partition_ancestors(c.conrelid)),
+			(SELECT count(*) FROM pg_partition_ancestors(c.confrelid)),
+			c.conrelid::regclass::text COLLATE "C", c.conname
+	LOOP
+		subject := pg_describe_object('pg_constraint'::regclass, copy.oid, 0);
+		IF copy.contype = 'f' THEN
+			statement := format('SELECT snowflake_internal.rename_foreign_key_copy(%L, %L, %L, %L, %L)',
+				copy.parent_table::regclass, copy.parent_name, copy.conrelid::regclass, copy.confrelid::regclass,
+				copy.conname);
+			RETURN NEXT;
+		END IF;
+		RETURN QUERY SELECT subject, snowflake_internal.restore_labels('pg_constraint', copy.oid);
+	END LOOP;
+END
+$$;
+COMMENT ON FUNCTION snowflake_internal.restore_constraint_copies IS
+	'the statements for the names and comments of the inherited constraints that ALTER TABLE rebuilds';
 
 CREATE FUNCTION snowflake_internal.restore_forgotten(columns snowflake_internal.table_column[])
 	RETURNS TABLE (subject text, statement text)
@@ -89,15 +161,15 @@ BEGIN
 		RETURN QUERY SELECT format('index %s', index), snowflake_internal.restore_rebuilt_index(index);
 	END LOOP;
 
+	RETURN QUERY SELECT * FROM snowflake_internal.restore_constraint_copies(columns);
+
 	RETURN QUERY
 	SELECT pg_describe_object(s.tableoid, s.oid, 0),
 		format('ALTER STATISTICS %s.%I %s', stxnamespace::regnamespace, stxname, setting)
 	FROM pg_statistic_ext AS s,
 		unnest(ARRAY['SET STATISTICS ' || nullif(stxstattarget, -1), 'OWNER TO ' || stxowner::regrole]) AS setting
-	WHERE setting IS NOT NULL AND EXISTS (
-		SELECT FROM unnest(columns) AS col
-			JOIN pg_depend ON refclassid = 'pg_class'::regclass AND refobjid = col.rel AND refobjsubid = col.attnum
-		WHERE classid = s.tableoid AND objid = s.oid)
+	WHERE setting IS NOT NULL
+		AND s.oid IN (SELECT snowflake_internal.users_of(col, 'pg_statistic_ext') FROM unnest(columns) AS col)
 	ORDER BY stxnamespace, stxname, setting COLLATE "C" DESC;
 END
 $$;

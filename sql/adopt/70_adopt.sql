@@ -1,5 +1,5 @@
 --
--- Adopting a column: survey, lock, check, run
+-- Adopting: survey, lock, check, run
 --
 -- All of it happens in the caller's transaction and with the caller's
 -- privileges, so an error at any point leaves nothing changed.
@@ -12,7 +12,7 @@ AS $$
 BEGIN
 	IF current_setting('transaction_isolation') IN ('repeatable read', 'serializable') THEN
 		RAISE invalid_transaction_state USING
-			MESSAGE = 'snowflake_adopt() needs a READ COMMITTED transaction',
+			MESSAGE = 'adoption needs a READ COMMITTED transaction',
 			DETAIL = 'It must see what others committed while it waited for its locks.',
 			HINT = 'Start the transaction with: BEGIN ISOLATION LEVEL READ COMMITTED;';
 	END IF;
@@ -21,8 +21,8 @@ $$;
 COMMENT ON FUNCTION snowflake_internal.require_fresh_snapshots IS
 	'refuse to work from a snapshot that is older than our locks';
 
-CREATE FUNCTION snowflake_internal.run(key snowflake_internal.table_column,
-	steps snowflake_internal.step[]) RETURNS void
+CREATE FUNCTION snowflake_internal.run(job snowflake_internal.adoption,
+	steps snowflake_internal.step[], caller_path name[]) RETURNS void
 	LANGUAGE plpgsql VOLATILE STRICT PARALLEL UNSAFE
 	SET search_path = pg_catalog, pg_temp
 AS $$
@@ -31,7 +31,7 @@ DECLARE
 	detail text;
 BEGIN
 	FOREACH step IN ARRAY steps LOOP
-		EXECUTE step.statement;
+		PERFORM snowflake_internal.run_ddl(step.statement, caller_path);
 	END LOOP;
 EXCEPTION
 	-- These are no fault of the object's, and trying again may cure them.
@@ -41,7 +41,7 @@ EXCEPTION
 		GET STACKED DIAGNOSTICS detail = PG_EXCEPTION_DETAIL;
 		RAISE USING
 			ERRCODE = SQLSTATE,
-			MESSAGE = format('cannot adopt %s because of %s', snowflake_internal.describe(key), step.subject),
+			MESSAGE = format('cannot adopt %s because of %s', snowflake_internal.describe(job), step.subject),
 			DETAIL = concat_ws(E'\n', SQLERRM, nullif(detail, ''), 'The statement was: ' || step.statement),
 			HINT = 'Nothing was changed. Change or drop what is in the way, and call again.';
 END
@@ -51,8 +51,8 @@ COMMENT ON FUNCTION snowflake_internal.run IS 'run the steps, and name the objec
 -- The settings are those under which a definition, once printed, reads back
 -- the same, and under which a materialized view is filled as usual.  JIT would
 -- take far longer to compile our catalog queries than they take to run.
-CREATE FUNCTION snowflake_adopt(tbl regclass, col name DEFAULT NULL,
-	layout snowflake_layout DEFAULT 'default', dry_run boolean DEFAULT false)
+CREATE FUNCTION snowflake_internal.adopt(whole boolean, schemas name[], tbl regclass, col name,
+	layout snowflake_layout, dry_run boolean, node integer, generator name, caller_path name[])
 	RETURNS SETOF text
 	LANGUAGE plpgsql VOLATILE CALLED ON NULL INPUT PARALLEL UNSAFE
 	SET search_path = pg_catalog, pg_temp
@@ -65,49 +65,61 @@ CREATE FUNCTION snowflake_adopt(tbl regclass, col name DEFAULT NULL,
 	SET jit = off
 AS $$
 DECLARE
-	key snowflake_internal.table_column;
 	job snowflake_internal.adoption;
 	locks text[];
 	held text[] := '{}';
-	statement text;
 	steps snowflake_internal.step[];
+	full_table regclass;
 BEGIN
-	IF num_nulls(tbl, layout, dry_run) > 0 THEN
+	IF layout IS NULL OR dry_run IS NULL OR (tbl IS NULL AND NOT whole) THEN
 		RETURN;
 	END IF;
 
 	-- We learn what to lock by looking, and what we saw can change while we
 	-- wait.  So look again, until everything that we see is locked.
 	LOOP
-		key := snowflake_internal.column_to_adopt(tbl, col);
-		PERFORM snowflake_internal.require_adoptable(key, layout);
-		job := snowflake_internal.survey(key, layout);
-		IF job.new_default IS NULL AND job.narrow = '{}' THEN
+		job := snowflake_internal.survey(CASE
+			WHEN whole THEN ARRAY(SELECT snowflake_internal.serial_keys(schemas))
+			ELSE ARRAY[snowflake_internal.column_to_adopt(tbl, col)]
+		END, layout, node, generator);
+
+		-- Reading a table takes a lock that we must not hold while we wait for
+		-- others.  So values are read this early only to complete an error.
+		IF EXISTS (SELECT FROM snowflake_internal.catalog_refusals(job)) THEN
+			PERFORM snowflake_internal.require_adoptable(job);
+		END IF;
+		IF snowflake_internal.is_done(job) THEN
+			RETURN QUERY SELECT snowflake_internal.warnings(job);
 			RETURN;
 		END IF;
-		PERFORM snowflake_internal.require_no_obstacles(job);
 
 		locks := ARRAY(SELECT snowflake_internal.lock_statements(job));
-		EXIT WHEN dry_run OR locks <@ held;
+		EXIT WHEN dry_run OR NOT EXISTS (SELECT unnest(locks) EXCEPT SELECT unnest(held));
 		PERFORM snowflake_internal.require_fresh_snapshots();
-		FOREACH statement IN ARRAY locks LOOP
-			EXECUTE statement;
-		END LOOP;
+		PERFORM snowflake_internal.take_locks(locks, caller_path);
 		held := held || locks;
 	END LOOP;
 
-	IF job.new_default IS NOT NULL THEN
-		PERFORM snowflake_internal.require_room(key, layout, dry_run);
-	END IF;
-
 	steps := ARRAY(SELECT snowflake_internal.steps(job));
 	RETURN QUERY SELECT snowflake_internal.notes(job);
+	RETURN QUERY SELECT snowflake_internal.warnings(job);
 	RETURN QUERY SELECT unnest(locks) || ';';
-	RETURN QUERY SELECT step.statement || ';' FROM unnest(steps) AS step;
-	IF NOT dry_run THEN
-		PERFORM snowflake_internal.run(key, steps);
-	END IF;
+	RETURN QUERY SELECT statement || ';' FROM unnest(steps);
+
+	PERFORM snowflake_internal.run(job,
+		ARRAY(SELECT step FROM unnest(steps) AS step WHERE phase = 'unforce' AND NOT dry_run), caller_path);
+	PERFORM snowflake_internal.require_adoptable(job);
+
+	-- A migration tool shows this, where it would throw the plan away.
+	FOR full_table IN SELECT snowflake_internal.tables_without_room(job) LOOP
+		RAISE WARNING USING
+			MESSAGE = format('table %s has no partition for new snowflake IDs', full_table),
+			HINT = 'Inserts will fail until you make one with snowflake_create_partitions().';
+	END LOOP;
+
+	PERFORM snowflake_internal.run(job,
+		ARRAY(SELECT step FROM unnest(steps) AS step WHERE phase <> 'unforce' AND NOT dry_run), caller_path);
 END
 $$;
-COMMENT ON FUNCTION snowflake_adopt(regclass, name, snowflake_layout, boolean) IS
-	'move a column to snowflake IDs, and return the statements that do it';
+COMMENT ON FUNCTION snowflake_internal.adopt IS
+	'adopt one column, or the serial keys of whole schemas, and return the statements that do it';

@@ -17,11 +17,6 @@
 -- domain over text that keeps its spelling and is checked only when it is used.
 --
 
-CREATE FUNCTION snowflake_internal.next_id(layout snowflake_layout) RETURNS bigint
-	LANGUAGE sql VOLATILE STRICT PARALLEL UNSAFE
-	RETURN snowflake_nextval(layout);
-COMMENT ON FUNCTION snowflake_internal.next_id IS 'snowflake_nextval(), wherever it is installed';
-
 CREATE FUNCTION snowflake_internal.bound(moment timestamptz, layout snowflake_layout)
 	RETURNS bigint
 	LANGUAGE sql IMMUTABLE STRICT PARALLEL SAFE

@@ -69,7 +69,8 @@ BEGIN
 			SELECT format('DROP %s %s', CASE relkind WHEN 'S' THEN 'SEQUENCE' ELSE 'TYPE' END, string_agg(oid::regclass::text, ', '))
 			FROM pg_class WHERE relnamespace = 'snowflake_internal'::regnamespace AND relkind IN ('S', 'c')
 			GROUP BY relkind)
-		|| ARRAY['DROP DOMAIN ' || snowflake_internal.qualified('snowflake_layout'), 'DROP SCHEMA snowflake_internal'];
+		|| ARRAY['DROP TYPE snowflake_internal.generator',
+			'DROP DOMAIN ' || snowflake_internal.qualified('snowflake_layout'), 'DROP SCHEMA snowflake_internal'];
 
 	FOREACH statement IN ARRAY statements LOOP
 		EXECUTE statement;

@@ -103,9 +103,10 @@ INSERT INTO profiles VALUES (1);
 INSERT INTO photos VALUES (1);
 ALTER TABLE users ADD FOREIGN KEY (id) REFERENCES photos DEFERRABLE INITIALLY DEFERRED;
 
-SELECT results_eq($$SELECT s FROM snowflake_adopt('users', dry_run => true) AS s WHERE s LIKE '--%'$$,
-	$$SELECT format('-- Rewrites table public.%s under an exclusive lock.', name)
-	FROM unnest('{photos,seats,tickets,users}'::text[]) AS name$$, 'a dry run tells what is rewritten');
+SELECT results_eq($$SELECT s FROM snowflake_adopt('users', dry_run => true) AS s WHERE s LIKE '-- Rewrites%'$$,
+	$$SELECT format('-- Rewrites table public.%s (%s with its indexes) under an exclusive lock.',
+		name, pg_size_pretty(pg_total_relation_size(name)))
+	FROM unnest('{photos,seats,tickets,users}'::text[]) AS name$$, 'a dry run tells what is rewritten, and its size');
 SELECT is(pg_temp.types_of('users'), 'integer integer integer', 'and changes nothing');
 CREATE TEMP TABLE foretold AS SELECT snowflake_adopt('users', dry_run => true);
 CREATE TEMP TABLE files AS SELECT oid, relfilenode FROM pg_class WHERE relkind = 'r';
@@ -176,9 +177,9 @@ CREATE TABLE odd (id serial PRIMARY KEY CONSTRAINT parity CHECK (id % 2 = 1));
 CREATE TABLE even (id serial PRIMARY KEY CONSTRAINT parity CHECK (id % 2 = 0));
 CREATE DOMAIN modest AS bigint CHECK (VALUE < 1000);
 CREATE TABLE capped (id modest PRIMARY KEY);
-SELECT throws_like($$SELECT snowflake_adopt('odd')$$, '%because of constraint parity%', 'odd numbers only');
-SELECT throws_like($$SELECT snowflake_adopt('even')$$, '%because of constraint parity%', 'even numbers only');
-SELECT throws_like($$SELECT snowflake_adopt('capped')$$, '%because of domain public.modest', 'a domain''s limit');
+SELECT throws_like($$SELECT snowflake_adopt('odd')$$, 'constraint parity % would reject new IDs', 'odd numbers only');
+SELECT throws_like($$SELECT snowflake_adopt('even')$$, 'constraint parity % would reject new IDs', 'even numbers only');
+SELECT throws_like($$SELECT snowflake_adopt('capped')$$, 'domain public.modest would reject new IDs', 'a domain''s limit');
 
 CREATE FUNCTION inner_check(bigint) RETURNS boolean RETURN $1 > 0;
 CREATE FUNCTION outer_check(bigint) RETURNS boolean LANGUAGE plpgsql AS 'BEGIN RETURN inner_check($1); END';
@@ -196,17 +197,17 @@ CREATE TABLE "two
 lines" (id integer GENERATED ALWAYS AS IDENTITY PRIMARY KEY);
 CREATE PUBLICATION feed FOR TABLE "two
 lines";
-SELECT results_eq($$SELECT s FROM snowflake_adopt(E'"two\nlines"', dry_run => true) AS s WHERE s LIKE '--%'$$, ARRAY[
-	'-- Rewrites table public."two lines" under an exclusive lock.',
-	'-- Table public."two lines" is in publication feed: widen it on the subscribers first.',
-	'-- Column id was GENERATED ALWAYS, and now accepts given values.'], 'each note stays on its line');
+SELECT set_has($$SELECT snowflake_adopt(E'"two\nlines"', dry_run => true)$$, $$VALUES
+	('-- Warning: table public."two lines" is in publication feed: widen it on the subscribers first.'),
+	('-- Warning: column id of table public."two lines" was GENERATED ALWAYS, and will accept given values.')$$,
+	'each note stays on its line');
 
 CREATE FOREIGN DATA WRAPPER nowhere;
 CREATE SERVER far FOREIGN DATA WRAPPER nowhere;
 CREATE TABLE local_part (id integer REFERENCES wide);
 CREATE FOREIGN TABLE far_part () INHERITS (local_part) SERVER far;
 SELECT set_has($$SELECT snowflake_adopt('wide', dry_run => true)$$,
-	$$VALUES ('-- Table public.far_part is foreign: widen it on its own server too.')$$, 'a foreign child table');
+	$$VALUES ('-- Warning: table public.far_part is foreign: widen it on its own server too.')$$, 'a foreign child table');
 
 -- No label provider ships with every PostgreSQL, so the label is planted.
 CREATE TABLE labelled (id serial PRIMARY KEY);

@@ -53,7 +53,7 @@ $holder->query_safe('COMMIT');
 
 $holder->query_safe('CREATE TEMP VIEW private AS TABLE other');
 like($server->messages(q{SELECT snowflake_adopt('other')}),
-	qr/55006: .* because of view pg_temp_\d+.private/, 'another connection\'s view is named');
+	qr/55006: view pg_temp_\d+.private/, 'another connection\'s view is named');
 
 $holder->quit;
 done_testing();

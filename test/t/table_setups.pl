@@ -29,7 +29,7 @@ SKIP:
 {
 	skip 'publications have filters from 15', 1 if $server->pg_version < 15;
 	like($server->messages(q{CREATE PUBLICATION feed FOR TABLE t WHERE (id > 5); SELECT snowflake_adopt('t')}),
-		qr/2BP01: .* because of publication of table public.t in publication feed/, 'a row filter is named');
+		qr/2BP01: publication of table public.t in publication feed/, 'a row filter is named');
 }
 
 my $traps = slurp_file('test/data/traps.sql');
