@@ -79,12 +79,6 @@ lease_cover(int64 tick_ms, int32 *node, int64 *until_ms)
 						: "Try again. If it persists, see the server log, and check that max_worker_processes leaves room for the worker that gets leases."));
 }
 
-static void
-api_require(void)
-{
-	lease_provider = "etcd";
-}
-
 static bool
 api_wanted_node(int32 *node)
 {
@@ -118,6 +112,7 @@ api_read_clock(LeaseClock *clock)
 static int64
 stop_issuing(void)
 {
+	Assert(LWLockHeldByMeInMode(&sf_shared->lock, LW_EXCLUSIVE));
 	state_revoke_windows();
 	return state_last_ms() + 1;
 }
@@ -171,21 +166,35 @@ api_close(void)
 	return issued_ms;
 }
 
+/* Cut a long message between words, so that no part of a number is shown. */
+static void
+copy_message(char *buffer, const char *message)
+{
+	static const char ellipsis[] = " ...";
+	char *end;
+
+	if (strlcpy(buffer, message, LEASE_MESSAGE_SIZE) < LEASE_MESSAGE_SIZE)
+		return;
+
+	buffer[LEASE_MESSAGE_SIZE - sizeof(ellipsis)] = '\0';
+	end = strrchr(buffer, ' ');
+	memcpy(end != NULL ? end : buffer, ellipsis, sizeof(ellipsis));
+}
+
 static void
 api_explain(const char *detail, const char *hint)
 {
 	Lease *lease = lock_lease(LW_EXCLUSIVE);
 
-	strlcpy(lease->detail, detail, sizeof(lease->detail));
-	strlcpy(lease->hint, hint, sizeof(lease->hint));
+	copy_message(lease->detail, detail);
+	copy_message(lease->hint, hint);
 	LWLockRelease(&sf_shared->lock);
 }
 
 const LeaseApi *
-sf_lease_api(void)
+sf_lease_register(int version, const char *store)
 {
-	static const LeaseApi api = {.require = api_require,
-								 .wanted_node = api_wanted_node,
+	static const LeaseApi api = {.wanted_node = api_wanted_node,
 								 .read_clock = api_read_clock,
 								 .read = lease_read,
 								 .open = api_open,
@@ -194,5 +203,15 @@ sf_lease_api(void)
 								 .close = api_close,
 								 .explain = api_explain};
 
+	if (version != LEASE_API_VERSION)
+		lease_refuse_version(store);
+	if (lease_provider != NULL)
+		ereport(ERROR, errcode(ERRCODE_CONFIG_FILE_ERROR),
+				errmsg("cannot load both snowflake_%s and snowflake_%s",
+					   lease_provider, store),
+				errdetail("A server leases its node from one store."),
+				errhint("Remove one of them from shared_preload_libraries."));
+
+	lease_provider = store;
 	return &api;
 }

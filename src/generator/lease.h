@@ -10,6 +10,9 @@
 
 #include "node/node.h"
 
+/* Raise this with any change to the types in this file, or to their meaning. */
+#define LEASE_API_VERSION 2
+
 #define LEASE_MESSAGE_SIZE 512
 
 /* The holder may issue ticks that begin in [from_ms, until_ms). */
@@ -34,9 +37,6 @@ typedef struct LeaseClock
 /* One process alone may call the functions that change the lease. */
 typedef struct LeaseApi
 {
-	/* From _PG_init() while preloading: from now on, no lease means no ID. */
-	void (*require)(void);
-
 	/* The node to claim, or NO_NODE for any; false if the settings are bad. */
 	bool (*wanted_node)(int32 *node);
 
@@ -55,8 +55,22 @@ typedef struct LeaseApi
 	void (*explain)(const char *detail, const char *hint);
 } LeaseApi;
 
-/* A provider finds this with load_external_function(). */
-extern PGDLLEXPORT const LeaseApi *sf_lease_api(void);
+/*
+ * A provider finds sf_lease_register() with load_external_function(), and
+ * calls it while preloading.  From then on, no lease means no ID.  Its library
+ * is snowflake_<store>.  This signature is the same in every version.
+ */
+typedef const LeaseApi *(*LeaseRegister)(int version, const char *store);
+
+extern PGDLLEXPORT const LeaseApi *sf_lease_register(int version,
+													 const char *store);
+
+/* Either library may be the one to notice. */
+#define lease_refuse_version(store)                                                  \
+	ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),                \
+			errmsg("libraries snowflake and snowflake_%s are of different versions", \
+				   store),                                                           \
+			errhint("Install both from the same release."))
 
 /* The store that leases come from, or NULL if the settings give the node. */
 extern const char *lease_provider;

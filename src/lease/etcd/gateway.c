@@ -1,60 +1,30 @@
 /*
  * gateway.c
- *		Transactions through etcd's JSON gateway.
- *
- * Endpoints are tried in turn, from the last that answered.  A transaction
- * that fails here may have been applied, or may be applied later; one that
- * succeeds may have been sent more than once.  Callers must allow for both.
+ *		A transaction through etcd's JSON gateway: authentication and failures.
  */
 #include "postgres.h"
 
-#include "postmaster/interrupt.h"
-#include "utils/json.h"
 #include "utils/memutils.h"
 
-#include "base/clock.h"
 #include "lease/etcd/gateway.h"
 #include "lease/etcd/http.h"
-#include "lease/etcd/options.h"
-
-/*
- * The timeout starts short, so that a member that hangs costs little, and
- * doubles while no member answers in time, so that a slow etcd still serves.
- */
-#define FIRST_TIMEOUT_MS 1000
-#define LAST_TIMEOUT_MS 8000
+#include "lease/options.h"
 
 #define MAX_QUOTED_LENGTH 200
 
-static int64 timeout_ms = FIRST_TIMEOUT_MS;
-static int64 deadline_us; /* steady time, or 0 */
-static int next_endpoint;
+/* A key comes as an object of up to six fields. */
+#define MAX_JSON_VALUES (MAX_READ_KEYS * 8)
+
 static char *token; /* or NULL */
 
-/* What came of asking one endpoint. */
+/* From the last reply, for the hint that says how far to compact. */
+static int64 revision;
+
 typedef struct Answer
 {
-	JsonbValue *reply; /* NULL on failure */
 	HttpReply http;
+	JsonbValue *json; /* NULL if the body is not JSON */
 } Answer;
-
-/*
- * Start a series of transactions.  They end at a time limit if it is not 0,
- * and otherwise when the worker is told to stop.
- */
-void
-gateway_begin(int64 time_limit_ms)
-{
-	deadline_us =
-		time_limit_ms ? clock_steady_us() + time_limit_ms * US_PER_MS : 0;
-}
-
-/* The whole series succeeded.  Reads can be quick while writes are slow. */
-void
-gateway_succeeded(void)
-{
-	timeout_ms = FIRST_TIMEOUT_MS;
-}
 
 void
 gateway_forget_token(void)
@@ -64,58 +34,53 @@ gateway_forget_token(void)
 	token = NULL;
 }
 
-/* How long the next request may take; 0 if it may not start. */
-static int64
-time_allowed_ms(void)
+/*
+ * The parser takes hundreds of bytes for each value, however short, so count
+ * them first.  Each follows one of these characters, which base64 lacks.
+ */
+static bool
+has_too_many_values(const char *json)
 {
-	int64 left_ms = (deadline_us - clock_steady_us()) / US_PER_MS;
+	int count = 0;
 
-	if (deadline_us == 0)
-		return ShutdownRequestPending ? 0 : timeout_ms;
-	return Max(0, Min(left_ms, FIRST_TIMEOUT_MS));
+	for (; *json != '\0' && count <= MAX_JSON_VALUES; json++)
+		count += *json == ',' || *json == '[' || *json == '{';
+	return count > MAX_JSON_VALUES;
 }
 
 static Answer
-post(const char *endpoint, const char *path, const char *body)
+post(const Attempt *attempt, const char *path, const char *body)
 {
-	HttpRequest request = {.url = psprintf("%s/v3/%s", endpoint, path),
-						   .token = token,
-						   .body = body,
-						   .timeout_ms = time_allowed_ms(),
-						   .interruptible = deadline_us == 0};
-	Answer answer = {.http.body = "there was no time left to ask"};
+	Answer answer = {.http = http_post(attempt, path, token, body)};
 
-	if (request.timeout_ms > 0)
-		answer.http = http_post(&request);
-	if (answer.http.status == 200)
-		answer.reply = json_read(answer.http.body);
-
-	/* etcd omits what is empty, so any other JSON would read as "no keys". */
-	if (json_field(answer.reply, "header") == NULL)
-		answer.reply = NULL;
+	answer.http.too_large |= has_too_many_values(answer.http.body);
+	if (answer.http.status != 0 && !answer.http.too_large)
+		answer.json = json_read(answer.http.body);
 	return answer;
 }
 
-/* Get a token, if etcd wants one.  On failure, sets *answer. */
+/* etcd omits what is empty, so any other JSON would read as "no keys". */
 static bool
-authenticate(const char *endpoint, Answer *answer)
+succeeded(const Answer *answer)
 {
-	StringInfoData request;
+	return answer->http.status == 200 &&
+		   json_field(answer->json, "header") != NULL;
+}
+
+/* Get a token, if etcd wants one.  Returns whether to go on. */
+static bool
+authenticate(const Attempt *attempt, Answer *answer)
+{
 	char *granted;
 
-	initStringInfo(&request);
-	appendStringInfoString(&request, "{\"name\":");
-	escape_json(&request, options.username);
-	appendStringInfoString(&request, ",\"password\":");
-	escape_json(&request, options_password());
-	appendStringInfoChar(&request, '}');
-
-	*answer = post(endpoint, "auth/authenticate", request.data);
-	granted = json_string(json_field(answer->reply, "token"));
-	answer->reply = NULL;
+	*answer = post(attempt, "/v3/auth/authenticate",
+				   psprintf("{\"name\":%s,\"password\":%s}",
+							json_quote(sf_options.username),
+							json_quote(options_password())));
+	granted = json_string(json_field(answer->json, "token"));
 
 	/* Going on lets a fleet get its passwords before etcd demands them. */
-	if (granted == NULL || strpbrk(granted, "\r\n") != NULL)
+	if (!succeeded(answer) || granted == NULL || strpbrk(granted, "\r\n"))
 		return strstr(answer->http.body, "authentication is not enabled") !=
 			   NULL;
 
@@ -123,102 +88,99 @@ authenticate(const char *endpoint, Answer *answer)
 	return true;
 }
 
-static Answer
-ask_once(const char *endpoint, const char *request)
+static bool
+transact(const Attempt *attempt, const char *request, Answer *answer)
 {
-	Answer answer;
+	if (token == NULL && sf_options.username[0] != '\0' &&
+		!authenticate(attempt, answer))
+		return false;
 
-	if (token == NULL && options.username[0] != '\0' &&
-		!authenticate(endpoint, &answer))
-		return answer;
+	*answer = post(attempt, "/v3/kv/txn", request);
+	if (succeeded(answer))
+		return true;
 
 	/* Whatever the failure: a token from before a wipe makes etcd hang. */
-	answer = post(endpoint, "kv/txn", request);
-	if (answer.reply == NULL)
-		gateway_forget_token();
-	return answer;
+	gateway_forget_token();
+	return false;
 }
 
-static Answer
-ask(const char *endpoint, const char *request)
+/* etcd, or whatever is at its address, has answered with an error. */
+static void
+report_status(Attempt *attempt, const Answer *answer)
+{
+	const char *body = answer->http.body;
+	long status = answer->http.status;
+	char *message = json_string(json_field(answer->json, "message"));
+	char *detail;
+
+	if (message == NULL)
+		message = pnstrdup(body, Min(strcspn(body, "\r\n"), MAX_QUOTED_LENGTH));
+	detail = psprintf("etcd at %s answered with status %ld: %.*s.",
+					  attempt->endpoint, status, MAX_QUOTED_LENGTH, message);
+
+	if (strstr(message, "database space exceeded") != NULL)
+		attempt_fail(attempt, FAILURE_FULL, detail,
+					 psprintf("Old revisions fill etcd unless it is started with --auto-compaction-retention=1h. To free the space, run: etcdctl compact --physical " INT64_FORMAT
+							  "; etcdctl defrag --cluster; etcdctl alarm disarm",
+							  revision));
+	else if (status == 400 || status == 401 || status == 403)
+		attempt_fail(attempt, FAILURE_REFUSED, detail,
+					 psprintf("Check snowflake_etcd.username, password_file and cert_file, and that the user may read and write the keys under %s.",
+							  sf_options.prefix));
+	else if (status == 404)
+		attempt_fail(attempt, FAILURE_REFUSED, detail,
+					 "Check that this is etcd's client port, and that its JSON gateway is on. If etcd is started with --config-file, add \"enable-grpc-gateway: true\" to that file.");
+	else
+		attempt_fail(attempt, FAILURE_DOWN, detail,
+					 "See etcd's log, and run: etcdctl endpoint health");
+}
+
+static void
+report_failure(Attempt *attempt, const Answer *answer)
+{
+	if (answer->http.too_large)
+		attempt_fail_too_large(attempt);
+	else if (answer->http.status == 0)
+		attempt_fail(attempt, FAILURE_DOWN,
+					 psprintf("Could not reach etcd at %s: %s.",
+							  attempt->endpoint, answer->http.body),
+					 "Check snowflake_etcd.endpoints, for https also ca_file, cert_file and key_file, and run: etcdctl endpoint health");
+	else if (answer->http.status == 200)
+		attempt_fail(attempt, FAILURE_DOWN,
+					 psprintf("The reply from %s is not one of etcd's.",
+							  attempt->endpoint),
+					 "Point snowflake_etcd.endpoints at etcd's client port.");
+	else
+		report_status(attempt, answer);
+}
+
+static void
+note_revision(JsonbValue *reply)
+{
+	char *text =
+		json_string(json_field(json_field(reply, "header"), "revision"));
+
+	if (text != NULL)
+		revision = strtoll(text, NULL, 10);
+}
+
+/* Returns etcd's reply, or NULL if the attempt has failed. */
+JsonbValue *
+gateway_txn(Attempt *attempt, const char *request)
 {
 	bool old_token = token != NULL;
-	Answer answer = ask_once(endpoint, request);
+	Answer answer;
+	bool done = transact(attempt, request, &answer);
 
 	/* Tokens expire, and any change to etcd's users can void them. */
-	if (old_token && answer.http.status >= 400)
-		answer = ask_once(endpoint, request);
-	return answer;
-}
+	if (!done && old_token && answer.http.status >= 400)
+		done = transact(attempt, request, &answer);
 
-static char *
-describe_failure(const char *endpoint, const HttpReply *http)
-{
-	char *message;
-
-	if (http->status == 0)
-		return psprintf("Could not reach etcd at %s: %s.", endpoint, http->body);
-	if (http->status == 200)
-		return psprintf("The reply from %s is not one of etcd's.", endpoint);
-
-	message = json_string(json_field(json_read(http->body), "message"));
-	if (message == NULL)
-		message = pnstrdup(http->body, strcspn(http->body, "\r\n"));
-	return psprintf("etcd at %s answered with status %ld: %.*s.", endpoint,
-					http->status, MAX_QUOTED_LENGTH, message);
-}
-
-static bool
-is_refusal(const HttpReply *http)
-{
-	return http->status == 400 || http->status == 401 || http->status == 403;
-}
-
-/* Returns etcd's reply, or raises an error. */
-JsonbValue *
-gateway_txn(const char *request)
-{
-	List *endpoints = options_endpoints();
-	const char *failure = NULL;
-	bool refused = false;
-	bool timed_out = false;
-
-	if (endpoints == NIL)
-		ereport(ERROR, errcode(ERRCODE_CONFIG_FILE_ERROR),
-				errmsg("no etcd to lease a snowflake node from"),
-				errdetail("snowflake_etcd.endpoints is not set."),
-				errhint(
-					"As a superuser, with your etcd's URL: ALTER SYSTEM SET snowflake_etcd.endpoints = 'http://etcd1:2379'; SELECT pg_reload_conf();"));
-
-	for (int i = 0; i < list_length(endpoints); i++)
+	if (!done)
 	{
-		int index = next_endpoint % list_length(endpoints);
-		const char *endpoint = list_nth(endpoints, index);
-		Answer answer = ask(endpoint, request);
-
-		if (answer.reply != NULL)
-			return answer.reply;
-
-		/* A member that refuses us says more than one that is down. */
-		if (!refused)
-			failure = describe_failure(endpoint, &answer.http);
-		refused |= is_refusal(&answer.http);
-		timed_out |= answer.http.timed_out;
-
-		next_endpoint = index + 1;
-		if (time_allowed_ms() == 0)
-			break;
+		report_failure(attempt, &answer);
+		return NULL;
 	}
-
-	if (timed_out)
-		timeout_ms = Min(timeout_ms * 2, LAST_TIMEOUT_MS);
-	if (refused)
-		ereport(ERROR, errcode(ERRCODE_INVALID_AUTHORIZATION_SPECIFICATION),
-				errmsg("etcd refused the request"), errdetail("%s", failure),
-				errhint("Check snowflake_etcd.username, password_file and cert_file, and that the user may read and write the keys under %s.",
-						options.prefix));
-	ereport(ERROR, errcode(ERRCODE_CONNECTION_FAILURE),
-			errmsg("no endpoint of etcd is working"), errdetail("%s", failure),
-			errhint(
-				"Check snowflake_etcd.endpoints, for https also ca_file, cert_file and key_file, and run: etcdctl endpoint health"));
+	note_revision(answer.json);
+	return answer.json;
 }

@@ -5,11 +5,10 @@
 #ifndef SNOWFLAKE_ETCD_GATEWAY_H
 #define SNOWFLAKE_ETCD_GATEWAY_H
 
-#include "lease/etcd/json.h"
+#include "lease/attempt.h"
+#include "lease/json.h"
 
-extern void gateway_begin(int64 time_limit_ms);
-extern JsonbValue *gateway_txn(const char *request);
-extern void gateway_succeeded(void);
+extern JsonbValue *gateway_txn(Attempt *attempt, const char *request);
 extern void gateway_forget_token(void);
 
 #endif /* SNOWFLAKE_ETCD_GATEWAY_H */

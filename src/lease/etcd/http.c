@@ -20,21 +20,40 @@
 #include "utils/wait_event.h"
 
 #include "lease/etcd/http.h"
-#include "lease/etcd/options.h"
-
-/* Enough for the most nodes that a fleet can have, with long data paths. */
-#define MAX_REPLY_MB 16
-#define MAX_REPLY_SIZE ((size_t) MAX_REPLY_MB * 1024 * 1024)
+#include "lease/options.h"
 
 /* How soon a request notices a shutdown. */
 #define POLL_MS 50
 
 typedef struct Transfer
 {
-	char *reply; /* has room for MAX_REPLY_SIZE */
+	const Attempt *attempt;
+	const char *url;
+	const char *authorization;
+	const char *body;
+
+	char *reply; /* has room for MAX_READ_SIZE, and a terminator */
 	size_t length;
 	char error[CURL_ERROR_SIZE];
 } Transfer;
+
+static char *ca_file;
+static char *cert_file;
+static char *key_file;
+
+void
+http_define_settings(void)
+{
+	options_define_credential("ca_file",
+							  "Sets the authorities that vouch for etcd.",
+							  &ca_file);
+	options_define_credential("cert_file",
+							  "Sets the certificate that is shown to etcd.",
+							  &cert_file);
+	options_define_credential("key_file",
+							  "Sets the private key of that certificate.",
+							  &key_file);
+}
 
 static size_t
 receive(char *data, size_t size, size_t count, void *argument)
@@ -42,7 +61,7 @@ receive(char *data, size_t size, size_t count, void *argument)
 	Transfer *transfer = argument;
 	size_t length = size * count;
 
-	if (length > MAX_REPLY_SIZE - transfer->length)
+	if (length > MAX_READ_SIZE - transfer->length)
 		return 0;
 	memcpy(transfer->reply + transfer->length, data, length);
 	transfer->length += length;
@@ -57,15 +76,18 @@ set_file(CURL *easy, CURLoption option, const char *path)
 }
 
 static void
-set_options(CURL *easy, const HttpRequest *request, Transfer *transfer)
+set_options(CURL *easy, Transfer *transfer)
 {
-	curl_easy_setopt(easy, CURLOPT_URL, request->url);
-	curl_easy_setopt(easy, CURLOPT_POSTFIELDS, request->body);
-	curl_easy_setopt(easy, CURLOPT_TIMEOUT_MS, (long) request->timeout_ms);
+	curl_easy_setopt(easy, CURLOPT_URL, transfer->url);
+	curl_easy_setopt(easy, CURLOPT_POSTFIELDS, transfer->body);
 	curl_easy_setopt(easy, CURLOPT_WRITEFUNCTION, receive);
 	curl_easy_setopt(easy, CURLOPT_WRITEDATA, transfer);
 	curl_easy_setopt(easy, CURLOPT_ERRORBUFFER, transfer->error);
 	curl_easy_setopt(easy, CURLOPT_NOSIGNAL, 1L);
+
+	/* Never 0, which would mean no limit. */
+	curl_easy_setopt(easy, CURLOPT_TIMEOUT_MS,
+					 (long) attempt_time_left_ms(transfer->attempt) + 1);
 
 	/* On a port that it shares with gRPC, etcd takes HTTP/2 to be gRPC. */
 	curl_easy_setopt(easy, CURLOPT_HTTP_VERSION, (long) CURL_HTTP_VERSION_1_1);
@@ -73,21 +95,31 @@ set_options(CURL *easy, const HttpRequest *request, Transfer *transfer)
 	/* The server's environment must not send the password elsewhere. */
 	curl_easy_setopt(easy, CURLOPT_PROXY, "");
 
-#if LIBCURL_VERSION_NUM >= 0x075700
-	/* Do not wait for a DNS lookup that we have given up on. */
-	curl_easy_setopt(easy, CURLOPT_QUICK_EXIT, 1L);
-#endif
-
-	set_file(easy, CURLOPT_CAINFO, options.ca_file);
-	set_file(easy, CURLOPT_SSLCERT, options.cert_file);
-	set_file(easy, CURLOPT_SSLKEY, options.key_file);
+	set_file(easy, CURLOPT_CAINFO, ca_file);
+	set_file(easy, CURLOPT_SSLCERT, cert_file);
+	set_file(easy, CURLOPT_SSLKEY, key_file);
 
 	/* A CA of one's own replaces the system's, as it does for etcdctl. */
-	if (options.ca_file[0] != '\0')
+	if (ca_file[0] != '\0')
 		curl_easy_setopt(easy, CURLOPT_CAPATH, NULL);
 
 	/* Or OpenSSL would prompt on the terminal for an encrypted key. */
 	curl_easy_setopt(easy, CURLOPT_KEYPASSWD, "");
+}
+
+/*
+ * Do not wait for a DNS lookup that we have given up on.  The options are
+ * given by number, because the libcurl that is loaded may be newer than the
+ * headers were.  One that does not know an option refuses it, harmlessly.
+ */
+static void
+allow_quick_exit(CURLM *multi, CURL *easy)
+{
+	/* CURLOPT_QUICK_EXIT, from 7.87 */
+	curl_easy_setopt(easy, (CURLoption) (CURLOPTTYPE_LONG + 322), 1L);
+
+	/* CURLMOPT_QUICK_EXIT, from 8.20 */
+	curl_multi_setopt(multi, (CURLMoption) (CURLOPTTYPE_LONG + 21), 1L);
 }
 
 /* A thread that libcurl starts for DNS must not run our signal handlers. */
@@ -126,10 +158,8 @@ await_transfer(CURLM *multi, bool interruptible)
 }
 
 static CURLcode
-run_transfer(const HttpRequest *request, Transfer *transfer, long *status)
+run_transfer(Transfer *transfer, long *status)
 {
-	char *authorization =
-		psprintf("Authorization: %s", request->token ? request->token : "");
 	CURLM *multi = curl_multi_init();
 	CURL *easy = curl_easy_init();
 	struct curl_slist *headers =
@@ -138,12 +168,13 @@ run_transfer(const HttpRequest *request, Transfer *transfer, long *status)
 
 	/* libcurl leaves out a header that has no value. */
 	if (multi && easy && headers && curl_slist_append(headers, "Expect:") &&
-		curl_slist_append(headers, authorization))
+		curl_slist_append(headers, transfer->authorization))
 	{
-		set_options(easy, request, transfer);
+		set_options(easy, transfer);
+		allow_quick_exit(multi, easy);
 		curl_easy_setopt(easy, CURLOPT_HTTPHEADER, headers);
 		if (curl_multi_add_handle(multi, easy) == CURLM_OK)
-			code = await_transfer(multi, request->interruptible);
+			code = await_transfer(multi, transfer->attempt->interruptible);
 		curl_easy_getinfo(easy, CURLINFO_RESPONSE_CODE, status);
 		curl_multi_remove_handle(multi, easy);
 	}
@@ -154,11 +185,18 @@ run_transfer(const HttpRequest *request, Transfer *transfer, long *status)
 	return code;
 }
 
+/* Post to the attempt's endpoint.  The token may be NULL. */
 HttpReply
-http_post(const HttpRequest *request)
+http_post(const Attempt *attempt, const char *path, const char *token,
+		  const char *body)
 {
 	static bool initialized;
-	Transfer transfer = {.reply = palloc(MAX_REPLY_SIZE)};
+	Transfer transfer = {.attempt = attempt,
+						 .url = psprintf("%s%s", attempt->endpoint, path),
+						 .authorization =
+							 psprintf("Authorization: %s", token ? token : ""),
+						 .body = body,
+						 .reply = palloc(MAX_READ_SIZE + 1)};
 	HttpReply reply = {0};
 	CURLcode code;
 
@@ -166,18 +204,17 @@ http_post(const HttpRequest *request)
 		elog(ERROR, "could not initialize libcurl");
 	initialized = true;
 
-	code = run_transfer(request, &transfer, &reply.status);
+	code = run_transfer(&transfer, &reply.status);
 	if (code == CURLE_OK)
-		reply.body = pnstrdup(transfer.reply, transfer.length);
-	else if (code == CURLE_WRITE_ERROR)
-		reply = (HttpReply){
-			.body = psprintf("the reply is larger than %d MB", MAX_REPLY_MB)};
-	else
-		reply = (HttpReply){.body = pstrdup(transfer.error[0]
-												? transfer.error
-												: curl_easy_strerror(code)),
-							.timed_out = code == CURLE_OPERATION_TIMEDOUT};
+	{
+		transfer.reply[transfer.length] = '\0';
+		reply.body = transfer.reply;
+		return reply;
+	}
 
 	pfree(transfer.reply);
-	return reply;
+	return (HttpReply){.body = pstrdup(transfer.error[0]
+										   ? transfer.error
+										   : curl_easy_strerror(code)),
+					   .too_large = code == CURLE_WRITE_ERROR};
 }

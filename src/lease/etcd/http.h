@@ -5,22 +5,17 @@
 #ifndef SNOWFLAKE_ETCD_HTTP_H
 #define SNOWFLAKE_ETCD_HTTP_H
 
-typedef struct HttpRequest
-{
-	const char *url;
-	const char *token; /* for the Authorization header, or NULL */
-	const char *body;
-	int64 timeout_ms;
-	bool interruptible; /* give up if the worker is told to stop? */
-} HttpRequest;
+#include "lease/attempt.h"
 
 typedef struct HttpReply
 {
 	long status; /* 0 if there was no answer */
 	char *body;	 /* or why there was none */
-	bool timed_out;
+	bool too_large;
 } HttpReply;
 
-extern HttpReply http_post(const HttpRequest *request);
+extern void http_define_settings(void);
+extern HttpReply http_post(const Attempt *attempt, const char *path,
+						   const char *token, const char *body);
 
 #endif /* SNOWFLAKE_ETCD_HTTP_H */

@@ -32,7 +32,7 @@ my %behaviours = (
 	error => sub { (503, qq({"message":"no leader \xff%s%n"})) },
 	html => sub { (200, '<html>') },
 	empty => sub { (200, '{}') },
-	deep => sub { (200, '[' x 1_000_000) },
+	deep => sub { (200, '[' x 100_000) },
 	huge => sub { (200, q{ } x 20_000_000) },
 
 	# Writes are applied, but their replies are lost.

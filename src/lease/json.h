@@ -2,8 +2,8 @@
  * json.h
  *		Reading JSON that may have any shape.
  */
-#ifndef SNOWFLAKE_ETCD_JSON_H
-#define SNOWFLAKE_ETCD_JSON_H
+#ifndef SNOWFLAKE_LEASE_JSON_H
+#define SNOWFLAKE_LEASE_JSON_H
 
 #include "utils/jsonb.h"
 
@@ -13,5 +13,6 @@ extern JsonbValue *json_element(JsonbValue *array, int index);
 extern char *json_string(JsonbValue *value);
 extern char *json_number(JsonbValue *value);
 extern bool json_is_true(JsonbValue *value);
+extern char *json_quote(const char *text);
 
-#endif /* SNOWFLAKE_ETCD_JSON_H */
+#endif /* SNOWFLAKE_LEASE_JSON_H */

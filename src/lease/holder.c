@@ -2,45 +2,45 @@
  * holder.c
  *		Holding a node: the rules that keep ranges apart.
  *
- * A node's "until" in etcd is later than every tick that any server has issued
- * or may yet issue with that node, and a new holder starts there.  So a range
- * grows in etcd first and in the core second, and shrinks in the other order.
- * No clock has a part in this.
+ * A node's "until" in the store is later than every tick that any server has
+ * issued or may yet issue with that node, and a new holder starts there.  So a
+ * range grows in the store first and in the core second, and shrinks in the
+ * other order.  No clock has a part in this.
  *
- * We remember nothing of what we wrote, since a write that seemed to fail may
- * have been applied.  Each step reads the key, knows it for ours by the token,
- * and swaps in a value that it has never had.  Once that is confirmed, no
- * write of ours that is still on its way can match.
+ * We assume nothing about the key's value, since a write that seemed to fail
+ * may have been applied.  Each renewal reads the key, knows it for ours by the
+ * token, and swaps in a value that it has never had.  Once that is confirmed,
+ * no write of ours that is still on its way can match.
  *
  * A server that resumes its node keeps the range's start, and leaves it to the
  * reservation to avoid its earlier IDs.  The worker cannot read reservations,
  * so it never hands back the part of the range that it inherited.
  *
- * A range stays good when etcd forgets it or gives the node to another: the
- * floor, or the next holder's start, lies beyond it.
+ * A range stays good when the store forgets it or gives the node to another:
+ * the floor, or the next holder's start, lies beyond it.
  */
 #include "postgres.h"
 
 #include <unistd.h>
 
+#include "access/xlog.h"
 #include "miscadmin.h"
 #include "postmaster/postmaster.h"
 #include "utils/builtins.h"
 #include "utils/timestamp.h"
 
 #include "base/unixtime.h"
-#include "lease/etcd/choice.h"
-#include "lease/etcd/gateway.h"
-#include "lease/etcd/holder.h"
-#include "lease/etcd/options.h"
+#include "lease/choice.h"
+#include "lease/holder.h"
+#include "lease/last_write.h"
+#include "lease/options.h"
+#include "lease/request.h"
 
-/* How long a release, and so a shutdown, waits for etcd. */
+/* How long a release, and so a shutdown, waits for the store. */
 #define RELEASE_MS 2000
 
 /* Leave a range this long before its end: a tick of 1s, and time to notice. */
 #define HAND_OVER_MS 1500
-
-#define TOKEN_BYTES 16
 
 typedef struct Range
 {
@@ -50,21 +50,22 @@ typedef struct Range
 } Range;
 
 static Claimant self;
+static char system_identifier[MAXINT8LEN + 1];
 static int64 serial;
 
 /* The key that may bear our token.  The prefix outlasts a reload. */
 static char prefix[MAX_PREFIX_LENGTH + 1];
 static int32 claimed_node = NO_NODE;
 
-/* What etcd last confirmed for that key; the core may not be on it yet. */
+/* What the store last confirmed for that key; the core may not be on it yet. */
 static Range granted = {NO_NODE};
 
 void
 holder_init(void)
 {
 	static char host[256];
-	static char token[TOKEN_BYTES * 2 + 1];
-	char bytes[TOKEN_BYTES];
+	static char token[TOKEN_LENGTH + 1];
+	char bytes[TOKEN_LENGTH / 2];
 
 	if (gethostname(host, sizeof(host) - 1) != 0)
 		elog(ERROR, "could not get host name: %m");
@@ -74,10 +75,13 @@ holder_init(void)
 	self = (Claimant){.server = {host, PostPortNumber, DataDir},
 					  .token = token,
 					  .wanted = NO_NODE};
+	snprintf(system_identifier, sizeof(system_identifier), UINT64_FORMAT,
+			 GetSystemIdentifier());
+	last_write_load();
 
 	/* A worker that died may have left a range, under other settings. */
-	(void) core->close();
-	strlcpy(prefix, options.prefix, sizeof(prefix));
+	(void) sf_core->close();
+	strlcpy(prefix, sf_options.prefix, sizeof(prefix));
 }
 
 static Range
@@ -85,7 +89,7 @@ range_in_use(void)
 {
 	Lease lease;
 
-	core->read(&lease);
+	sf_core->read(&lease);
 	return (Range){lease.node, lease.from_ms, lease.until_ms};
 }
 
@@ -104,9 +108,9 @@ holder_read_settings(void)
 {
 	int32 wanted;
 
-	if (core->wanted_node(&wanted))
+	if (sf_core->wanted_node(&wanted))
 		self.wanted = wanted;
-	return strcmp(prefix, options.prefix) == 0 && may_keep(claimed_node) &&
+	return strcmp(prefix, sf_options.prefix) == 0 && may_keep(claimed_node) &&
 		   may_keep(range_in_use().node);
 }
 
@@ -117,12 +121,12 @@ holder_is_running_low(void)
 	int64 horizon_ms = options_horizon_ms();
 	LeaseClock clock;
 
-	return core->read_clock(&clock) &&
+	return sf_core->read_clock(&clock) &&
 		   granted.until_ms - clock.id_ms <
 			   horizon_ms - horizon_ms / RENEWALS_PER_HORIZON;
 }
 
-/* Pass what etcd has granted to the core, if it is time to. */
+/* Pass what the store has granted to the core, if it is time to. */
 void
 holder_hand_over(void)
 {
@@ -135,23 +139,23 @@ holder_hand_over(void)
 	if (granted.node == in_use.node && granted.from_ms <= in_use.until_ms)
 	{
 		if (granted.until_ms > in_use.until_ms)
-			core->extend(granted.until_ms);
+			sf_core->extend(granted.until_ms);
 		return;
 	}
 
 	/* Use up the old range first, rather than run ahead to the new one. */
-	if (core->read_clock(&clock) &&
+	if (sf_core->read_clock(&clock) &&
 		clock.id_ms >= Min(granted.from_ms, in_use.until_ms - HAND_OVER_MS))
-		core->open(granted.node, granted.from_ms, granted.until_ms);
+		sf_core->open(granted.node, granted.from_ms, granted.until_ms);
 }
 
-/* A clock that the generator refuses must leave no trace in etcd either. */
+/* A clock that the generator refuses must leave no trace in the store. */
 static LeaseClock
 require_clock(void)
 {
 	LeaseClock clock;
 
-	if (!core->read_clock(&clock))
+	if (!sf_core->read_clock(&clock))
 		ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
 				errmsg("clock has jumped forward"),
 				errdetail(
@@ -164,25 +168,43 @@ require_clock(void)
 static void
 require_floor(const Fleet *fleet, const LeaseClock *clock)
 {
+	const KeyValue *floor = &fleet->floor;
+	const char *title = sf_store.title;
 	int64 safe_ms =
 		Max(clock->id_ms + options_horizon_ms(), range_in_use().until_ms);
-	const char *fault;
+	const char *message;
+	const char *detail;
 
 	if (fleet->floor_state == ENTRY_ABSENT)
-		fault = "is missing";
+	{
+		message = "the floor of snowflake leases is missing";
+		detail = psprintf("The key %s in %s is missing.", floor->key, title);
+	}
 	else if (fleet->floor_state == ENTRY_UNREADABLE)
-		fault = "is neither 0 nor a Unix time in milliseconds";
+	{
+		message =
+			"the floor of snowflake leases is neither 0 nor a Unix time in milliseconds";
+		detail =
+			psprintf("The key %s in %s is neither 0 nor a Unix time in milliseconds.",
+					 floor->key, title);
+	}
 	else if (fleet->floor_ms > clock->limit_ms)
-		fault = "is more than snowflake.max_clock_jump ahead of the clock";
+	{
+		message =
+			"the floor of snowflake leases is more than snowflake.max_clock_jump ahead of the clock";
+		detail =
+			psprintf("The key %s in %s is more than snowflake.max_clock_jump ahead of the clock.",
+					 floor->key, title);
+	}
 	else
 		return;
 
 	ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
-			errmsg("the floor of snowflake leases %s", fault),
-			errdetail("The key %sfloor in etcd %s.", prefix, fault),
-			errhint("For a new fleet, run \"etcdctl put %sfloor 0\". If etcd has lost its data, run \"etcdctl put %sfloor " INT64_FORMAT
-					"\" instead, or with a later time if any server's reserved_until is later.",
-					prefix, prefix, safe_ms));
+			errmsg("%s", message), errdetail("%s", detail),
+			errhint("For a new fleet, run \"%s\". If %s has lost its data, run \"%s\" instead, or with a later time if any server's reserved_until is later.",
+					sf_store.put_command(floor, "0"), title,
+					sf_store.put_command(floor,
+										 psprintf(INT64_FORMAT, safe_ms))));
 }
 
 /* The key that we last wrote to does not bear our token. */
@@ -198,18 +220,18 @@ note_loss(const Fleet *fleet, const Entry *entry)
 	{
 		/* Resuming the node in our turn would only start a tug of war. */
 		self.has_twin |= claimant_resumes(&self, entry);
-		(void) core->close();
+		(void) sf_core->close();
 		ereport(WARNING,
 				errmsg("snowflake node %d was leased to two servers at once",
 					   entry->node),
 				errdetail("The other is %s:%d. The two may have issued the same IDs.",
 						  claim->server.host, (int) claim->server.port),
-				errhint(
-					"Give each server its own host name, port or data directory, and raise the floor whenever etcd loses data."));
+				errhint("Give each copy of a server its own host name, port or data directory, and raise the floor whenever %s loses data.",
+						sf_store.title));
 	}
 	else if (granted.node != NO_NODE)
-		ereport(LOG, errmsg("snowflake: etcd no longer shows node %d as ours",
-							entry->node));
+		ereport(LOG, errmsg("snowflake: %s no longer shows node %d as ours",
+							sf_store.title, entry->node));
 
 	claimed_node = NO_NODE;
 	granted = (Range){NO_NODE};
@@ -222,6 +244,7 @@ next_claim(const Fleet *fleet, const Entry *entry, const LeaseClock *clock)
 	const Claim *old = &entry->claim;
 	int64 horizon_ms = options_horizon_ms();
 	Claim claim = {.server = self.server,
+				   .system_identifier = system_identifier,
 				   .token = self.token,
 				   .serial = ++serial,
 				   .from_ms = old->from_ms};
@@ -240,7 +263,7 @@ next_claim(const Fleet *fleet, const Entry *entry, const LeaseClock *clock)
 	/* Give back what we took for a wrong clock, or a forgotten lead. */
 	if (old->until_ms > claim.until_ms + horizon_ms)
 	{
-		int64 issued_ms = core->shorten(claim.until_ms);
+		int64 issued_ms = sf_core->shorten(claim.until_ms);
 
 		claim.until_ms = Max(claim.until_ms, issued_ms);
 		granted.until_ms = Min(granted.until_ms, claim.until_ms);
@@ -248,6 +271,14 @@ next_claim(const Fleet *fleet, const Entry *entry, const LeaseClock *clock)
 	else
 		claim.until_ms = Max(claim.until_ms, old->until_ms);
 	return claim;
+}
+
+static bool
+write_claim(const Fleet *fleet, const Entry *entry, const Claim *claim)
+{
+	last_write_save(claimant_resumes(&self, entry) ? &entry->claim : NULL,
+					claim);
+	return fleet_swap(fleet, entry, claim);
 }
 
 /* Read the key that we last wrote to.  Returns whether it is ours. */
@@ -272,7 +303,7 @@ read_candidates(void)
 {
 	int32 wanted;
 
-	if (!core->wanted_node(&wanted))
+	if (!sf_core->wanted_node(&wanted))
 		ereport(ERROR, errcode(ERRCODE_CONFIG_FILE_ERROR),
 				errmsg("snowflake settings do not say which node to claim"),
 				errhint("To see why, run: SELECT snowflake_nextval();"));
@@ -292,7 +323,7 @@ holder_renew(void)
 	Claim claim;
 	bool holding;
 
-	gateway_begin(0);
+	request_begin_series(0);
 	holding = read_own_key(&fleet, &entry);
 	if (!holding)
 		fleet = read_candidates();
@@ -304,9 +335,9 @@ holder_renew(void)
 
 	claim = next_claim(&fleet, &entry, &clock);
 	claimed_node = entry.node;
-	if (!fleet_swap(&fleet, &entry, &claim))
+	if (!write_claim(&fleet, &entry, &claim))
 		return false;
-	gateway_succeeded();
+	request_series_succeeded();
 
 	if (granted.node == NO_NODE)
 		ereport(LOG,
@@ -323,17 +354,17 @@ holder_renew(void)
 void
 holder_release(void)
 {
-	int64 issued_ms = core->close();
+	int64 issued_ms = sf_core->close();
 	char *old_prefix = pstrdup(prefix);
 	int32 node = claimed_node;
 
-	strlcpy(prefix, options.prefix, sizeof(prefix));
+	strlcpy(prefix, sf_options.prefix, sizeof(prefix));
 	claimed_node = NO_NODE;
 	granted = (Range){NO_NODE};
 	if (node == NO_NODE)
 		return;
 
-	gateway_begin(RELEASE_MS);
+	request_begin_series(RELEASE_MS);
 	for (;;)
 	{
 		Fleet fleet = fleet_read(old_prefix, node);
@@ -347,7 +378,7 @@ holder_release(void)
 		claim.released = true;
 		claim.until_ms = Max(Min(claim.until_ms, issued_ms),
 							 Max(claim.from_ms, claim.inherited_ms));
-		if (fleet_swap(&fleet, &entry, &claim))
+		if (write_claim(&fleet, &entry, &claim))
 			break;
 	}
 	ereport(LOG, errmsg("snowflake: released node %d", node));

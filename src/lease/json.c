@@ -2,14 +2,15 @@
  * json.c
  *		Reading JSON that may have any shape.
  *
- * Each function takes NULL, and returns NULL for what is missing or of another
+ * Each reader takes NULL, and returns NULL for what is missing or of another
  * type, so that a caller can follow a path and check once, at its end.
  */
 #include "postgres.h"
 
 #include "utils/fmgrprotos.h"
+#include "utils/json.h"
 
-#include "lease/etcd/json.h"
+#include "lease/json.h"
 
 JsonbValue *
 json_read(const char *text)
@@ -74,4 +75,14 @@ bool
 json_is_true(JsonbValue *value)
 {
 	return value != NULL && value->type == jbvBool && value->val.boolean;
+}
+
+char *
+json_quote(const char *text)
+{
+	StringInfoData quoted;
+
+	initStringInfo(&quoted);
+	escape_json(&quoted, text);
+	return quoted.data;
 }

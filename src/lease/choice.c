@@ -11,8 +11,10 @@
 #include "utils/timestamp.h"
 
 #include "base/unixtime.h"
-#include "lease/etcd/choice.h"
-#include "lease/etcd/options.h"
+#include "lease/choice.h"
+#include "lease/last_write.h"
+#include "lease/options.h"
+#include "lease/store.h"
 
 /* From best to worst. */
 typedef enum Rank
@@ -42,7 +44,8 @@ claimant_resumes(const Claimant *self, const Entry *entry)
 	return entry->state == ENTRY_VALID && !claimant_wrote(self, entry) &&
 		   !self->has_twin && strcmp(server->host, self->server.host) == 0 &&
 		   server->port == self->server.port &&
-		   strcmp(server->data_directory, self->server.data_directory) == 0;
+		   strcmp(server->data_directory, self->server.data_directory) == 0 &&
+		   last_write_includes(&entry->claim);
 }
 
 static List *
@@ -95,6 +98,7 @@ require_available(const Claimant *self, const Fleet *fleet, const Entry *best,
 				  Rank rank)
 {
 	const Claim *claim = &best->claim;
+	const char *key = fleet_key(fleet, best->node);
 	const char *until = timestamptz_to_str(ms_to_timestamp(claim->until_ms));
 
 	if (rank == RANK_HELD && self->wanted != NO_NODE)
@@ -108,27 +112,27 @@ require_available(const Claimant *self, const Fleet *fleet, const Entry *best,
 	if (rank == RANK_HELD)
 		ereport(ERROR, errcode(ERRCODE_CONFIGURATION_LIMIT_EXCEEDED),
 				errmsg("no snowflake node is free"),
-				errdetail("No node in snowflake_etcd.nodes is free. Node %d, held by %s:%d, comes free at %s, unless that server extends its lease.",
-						  best->node, claim->server.host,
+				errdetail("No node in snowflake_%s.nodes is free. Node %d, held by %s:%d, comes free at %s, unless that server extends its lease.",
+						  sf_store.name, best->node, claim->server.host,
 						  (int) claim->server.port, until),
-				errhint("Add to snowflake_etcd.nodes, or shut a server down. To see who holds what, run: etcdctl get --prefix %snodes/",
-						fleet->prefix));
+				errhint("Add to snowflake_%s.nodes, or shut a server down. To see who holds what, run: %s",
+						sf_store.name, sf_store.list_command(fleet->directory)));
 	if (rank == RANK_TOO_LATE)
 		ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
 				errmsg("snowflake node %d is used up far ahead of the clock",
 					   best->node),
 				errdetail("Node %d is used up until %s, which is more than snowflake.max_clock_jump ahead of the clock.",
 						  best->node, until),
-				errhint("Correct the clock, or use another node. If that time is a mistake, and no ID was kept from it, run: etcdctl del %snodes/%d",
-						fleet->prefix, best->node));
+				errhint("Correct the clock, or use another node. If that time is a mistake, and no ID was kept from it, run: %s",
+						sf_store.delete_command(key)));
 	if (rank == RANK_UNREADABLE)
 		ereport(ERROR, errcode(ERRCODE_DATA_CORRUPTED),
-				errmsg("snowflake node %d has an invalid value in etcd",
-					   best->node),
-				errdetail("The value of %snodes/%d in etcd is not a lease.",
-						  fleet->prefix, best->node),
-				errhint("Once no server has used the node for snowflake_etcd.horizon, run: etcdctl del %snodes/%d",
-						fleet->prefix, best->node));
+				errmsg("snowflake node %d has an invalid value in %s",
+					   best->node, sf_store.title),
+				errdetail("The value of %s in %s is not a lease.", key,
+						  sf_store.title),
+				errhint("Once no server has used the node for snowflake_%s.horizon, run: %s",
+						sf_store.name, sf_store.delete_command(key)));
 }
 
 /* The best node to be had, or an error that says why there is none. */

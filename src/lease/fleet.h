@@ -1,15 +1,17 @@
 /*
  * fleet.h
- *		A fleet's keys in etcd, and their values.
+ *		A fleet's keys in the store, and their values.
  */
-#ifndef SNOWFLAKE_ETCD_FLEET_H
-#define SNOWFLAKE_ETCD_FLEET_H
+#ifndef SNOWFLAKE_LEASE_FLEET_H
+#define SNOWFLAKE_LEASE_FLEET_H
 
+#include "lease/attempt.h"
 #include "node/node.h"
 
 #define ALL_NODES NO_NODE
+#define TOKEN_LENGTH 32
 
-/* What tells one server from another, and stays the same across a restart. */
+/* Where a server runs, which stays the same across a restart. */
 typedef struct Server
 {
 	const char *host;
@@ -21,6 +23,8 @@ typedef struct Server
 typedef struct Claim
 {
 	Server server;
+	const char *system_identifier; /* NULL if version 0.1.0 wrote the claim */
+
 	const char *token; /* random, and new each time that a worker starts */
 	int64 serial;	   /* new at each write, so that no value comes twice */
 
@@ -46,17 +50,17 @@ typedef struct Entry
 {
 	int32 node;
 	EntryState state;
-	const char *encoded; /* the value in base64; NULL if absent */
-	Claim claim;		 /* zeroes unless valid */
+	const char *value; /* NULL if absent */
+	Claim claim;	   /* zeroes unless valid */
 } Entry;
 
-/* Keys read at one revision. */
+/* The keys that one request read. */
 typedef struct Fleet
 {
-	const char *prefix;
+	const char *directory; /* what the keys of nodes start with */
 
+	KeyValue floor;
 	EntryState floor_state;
-	const char *floor_encoded;
 	int64 floor_ms;
 
 	Entry *entries; /* in order of node */
@@ -64,7 +68,8 @@ typedef struct Fleet
 } Fleet;
 
 extern Fleet fleet_read(const char *prefix, int32 node);
+extern char *fleet_key(const Fleet *fleet, int32 node);
 extern Entry fleet_entry(const Fleet *fleet, int32 node);
 extern bool fleet_swap(const Fleet *fleet, const Entry *old, const Claim *claim);
 
-#endif /* SNOWFLAKE_ETCD_FLEET_H */
+#endif /* SNOWFLAKE_LEASE_FLEET_H */

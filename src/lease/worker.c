@@ -19,10 +19,10 @@
 #include "utils/wait_event.h"
 
 #include "base/clock.h"
-#include "lease/etcd/gateway.h"
-#include "lease/etcd/holder.h"
-#include "lease/etcd/options.h"
-#include "lease/etcd/worker.h"
+#include "lease/holder.h"
+#include "lease/options.h"
+#include "lease/store.h"
+#include "lease/worker.h"
 
 /* How often we look at the time of IDs, which can leap without notice. */
 #define POLL_MS 200
@@ -45,27 +45,28 @@ static int64 log_again_us;
 void
 worker_register(void)
 {
-	BackgroundWorker worker = {.bgw_name = "snowflake_etcd worker",
-							   .bgw_type = "snowflake_etcd worker",
-							   .bgw_flags = BGWORKER_SHMEM_ACCESS,
+	BackgroundWorker worker = {.bgw_flags = BGWORKER_SHMEM_ACCESS,
 							   .bgw_start_time = BgWorkerStart_RecoveryFinished,
 							   .bgw_restart_time = 1,
-							   .bgw_library_name = "$libdir/snowflake_etcd",
-							   .bgw_function_name = "sf_etcd_worker_main"};
+							   .bgw_function_name = "sf_lease_worker_main"};
 
+	snprintf(worker.bgw_name, BGW_MAXLEN, "%s worker", options_library());
+	strlcpy(worker.bgw_type, worker.bgw_name, BGW_MAXLEN);
+	snprintf(worker.bgw_library_name, sizeof(worker.bgw_library_name),
+			 "$libdir/%s", options_library());
 	RegisterBackgroundWorker(&worker);
 }
 
-/* Run a step, and return the error that it raised, or NULL. */
+/* Run a function, and return the error that it raised, or NULL. */
 static ErrorData *
-attempt(void (*step)(void))
+error_from(void (*function)(void))
 {
 	MemoryContext context = CurrentMemoryContext;
 	ErrorData *volatile error = NULL;
 
 	PG_TRY();
 	{
-		step();
+		function();
 	}
 	PG_CATCH();
 	{
@@ -108,8 +109,8 @@ report_failure(const ErrorData *error)
 {
 	int64 now_us = clock_steady_us();
 
-	core->explain(printable(error->detail ? error->detail : error->message),
-				  printable(error->hint));
+	sf_core->explain(printable(error->detail ? error->detail : error->message),
+					 printable(error->hint));
 
 	if (strcmp(error->message, logged_message) == 0 && now_us < log_again_us)
 		return;
@@ -121,9 +122,10 @@ report_failure(const ErrorData *error)
 static void
 report_success(void)
 {
-	core->explain("", "");
+	sf_core->explain("", "");
 	if (logged_message[0] != '\0')
-		ereport(LOG, errmsg("snowflake: leasing from etcd works again"));
+		ereport(LOG, errmsg("snowflake: leasing from %s works again",
+							sf_store.title));
 	logged_message[0] = '\0';
 }
 
@@ -161,7 +163,7 @@ renew_if_due(void)
 		return;
 
 	due_us = 0;
-	error = attempt(renew);
+	error = error_from(renew);
 	if (error != NULL && !ShutdownRequestPending)
 	{
 		report_failure(error);
@@ -172,7 +174,7 @@ renew_if_due(void)
 static void
 release(void)
 {
-	ErrorData *error = attempt(holder_release);
+	ErrorData *error = error_from(holder_release);
 
 	if (error != NULL)
 		warn("release", error);
@@ -181,7 +183,8 @@ release(void)
 static void
 apply_settings(void)
 {
-	gateway_forget_token();
+	if (sf_store.settings_changed != NULL)
+		sf_store.settings_changed();
 	if (!holder_read_settings())
 		release();
 
@@ -202,11 +205,11 @@ sleep_until_needed(void)
 }
 
 void
-sf_etcd_worker_main(Datum argument)
+sf_lease_worker_main(Datum argument)
 {
 	/* NOLINTNEXTLINE(bugprone-implicit-widening-of-multiplication-result) */
 	MemoryContext context =
-		AllocSetContextCreate(TopMemoryContext, "snowflake_etcd",
+		AllocSetContextCreate(TopMemoryContext, "snowflake lease",
 							  ALLOCSET_DEFAULT_SIZES);
 
 	pqsignal(SIGHUP, SignalHandlerForConfigReload);

@@ -2,11 +2,11 @@
  * choice.h
  *		Which node to ask for.
  */
-#ifndef SNOWFLAKE_ETCD_CHOICE_H
-#define SNOWFLAKE_ETCD_CHOICE_H
+#ifndef SNOWFLAKE_LEASE_CHOICE_H
+#define SNOWFLAKE_LEASE_CHOICE_H
 
 #include "generator/lease.h"
-#include "lease/etcd/fleet.h"
+#include "lease/fleet.h"
 
 /* Who is asking, and for what. */
 typedef struct Claimant
@@ -23,4 +23,4 @@ extern bool claimant_accepts(const Claimant *self, int32 node);
 extern Entry choose_node(const Claimant *self, const Fleet *fleet,
 						 const LeaseClock *clock, int32 previous);
 
-#endif /* SNOWFLAKE_ETCD_CHOICE_H */
+#endif /* SNOWFLAKE_LEASE_CHOICE_H */
