@@ -1,5 +1,4 @@
 -- IDs as text and as UUIDs.
--- C only: the portable edition reads fewer spellings.
 BEGIN;
 SELECT * FROM no_plan();
 

@@ -1,5 +1,4 @@
 -- Follows the hints of errors about layouts, parts and text forms, as printed.
--- C only: the portable edition reads fewer spellings.
 BEGIN;
 SELECT * FROM no_plan();
 SET LOCAL timezone = 'Asia/Tokyo';

@@ -1,5 +1,4 @@
 -- Layouts as people type them, and IDs that other systems have published.
--- C only: the portable edition reads fewer spellings.
 BEGIN;
 SELECT * FROM no_plan();
 DO 'BEGIN PERFORM setseed(0.13); END';
@@ -120,18 +119,17 @@ SELECT ok('discord'::varchar <> 'DISCORD' AND 'discord'::varchar <> 'DISCORD'::t
 	AND 'discord'::varchar <> 'DISCORD'::varchar, 'strings still compare as strings');
 
 -- The portable edition's layouts are text, and keep their spelling.
-SELECT typtype = 'b' AS is_base_type FROM pg_type WHERE oid = 'snowflake_layout'::regtype \gset
-\if :is_base_type
+\if :portable
+SELECT skip('only the extension has a type with operators of its own', 4);
+\else
 SELECT is_empty('SELECT * FROM spelling WHERE typed::snowflake_layout::text <> clean', 'a layout prints in one way');
 SELECT ok('discord'::snowflake_layout = 'epoch=2015-01-01' AND NOT 'discord'::snowflake_layout = 'tsid', '=');
 SELECT ok('discord'::snowflake_layout <> 'tsid' AND NOT 'tsid'::snowflake_layout <> 'tsid', '<>');
 SELECT is(count(*), (SELECT count(DISTINCT clean) FROM spelling), 'layouts can be grouped')
 FROM (SELECT DISTINCT typed::snowflake_layout FROM spelling) AS s;
-\else
-SELECT skip('only the extension has a type with operators of its own', 4);
 \endif
 
-SELECT :'is_base_type' AND current_setting('server_version_num')::int >= 160000 AS has_soft_errors \gset
+SELECT NOT :portable AND current_setting('server_version_num')::int >= 160000 AS has_soft_errors \gset
 \if :has_soft_errors
 SELECT ok(pg_input_is_valid('js53', 'snowflake_layout') AND NOT bool_or(pg_input_is_valid(typed, 'snowflake_layout')),
 	'input errors are soft')

@@ -23,15 +23,18 @@ CREATE TABLE layouts AS
 CREATE FUNCTION span(ms bigint) RETURNS interval LANGUAGE sql
 	RETURN make_interval(hours => (ms / 3600000)::int) + ms % 3600000 * interval '1 ms';
 
+-- The portable edition parses the layout again for each call on each row.
+SELECT CASE WHEN :portable THEN 8 ELSE 40 END AS per_layout \gset
+
 CREATE TABLE samples AS
 	SELECT *, snowflake_make(time + tick * below(10) / 10, node, counter, layout) AS id,
 		time + (below(5) - 2) * CASE below(2) WHEN 0 THEN tick ELSE '1 us' END AS probe
 	FROM (SELECT layout, tick, max_id, last_time,
 			first_time + span(field(time_bits) * (extract(epoch FROM tick) * 1000)::bigint) AS time,
 			field(node_bits)::int AS node, field(counter_bits)::int AS counter
-		FROM layouts, snowflake_layout_info(layout), generate_series(1, 40)) AS parts;
+		FROM layouts, snowflake_layout_info(layout), generate_series(1, :per_layout)) AS parts;
 
-SELECT is(count(*), 310 * 40::bigint, 'there are samples') FROM samples;
+SELECT is(count(*), 310 * :per_layout::bigint, 'there are samples') FROM samples;
 SELECT is_empty('SELECT * FROM layouts WHERE layout::text::snowflake_layout <> layout', 'a layout reads back');
 SELECT is_empty('SELECT * FROM samples WHERE id NOT BETWEEN 0 AND max_id', 'IDs fit their layout');
 SELECT is_empty($$
