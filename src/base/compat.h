@@ -77,4 +77,40 @@ string_reset_value(const struct config_generic *setting)
 #endif
 }
 
+/*
+ * The planner.  These are macros, so that only src/planner needs its headers.
+ *
+ * make_restrictinfo_like() wraps a clause that is to be tested in the same
+ * place as an old one.
+ */
+#if PG_VERSION_NUM >= 160000
+#define make_restrictinfo_like(root, clause, old)                             \
+	make_restrictinfo(root, clause, (old)->is_pushed_down, false, false,      \
+					  false, (old)->security_level, (old)->required_relids,   \
+					  (old)->incompatible_relids, (old)->outer_relids)
+#define restrictinfo_has_versions(info) ((info)->has_clone || (info)->is_clone)
+#else
+#define make_restrictinfo_like(root, clause, old)                             \
+	make_restrictinfo(root, clause, (old)->is_pushed_down,                    \
+					  (old)->outerjoin_delayed, false, (old)->security_level, \
+					  (old)->required_relids, (old)->outer_relids,            \
+					  (old)->nullable_relids)
+#define restrictinfo_has_versions(info) false
+#define add_vars_to_targetlist(root, vars, where_needed)                      \
+	add_vars_to_targetlist(root, vars, where_needed, false)
+#endif
+
+/*
+ * Ask scans and joins for an order, in a query that has no window functions.
+ * From 19, a path keeps its order only if one of the query's clauses has a use
+ * for it, so the order also poses as a window's.
+ */
+#if PG_VERSION_NUM >= 190000
+#define set_query_pathkeys(root, pathkeys)                                    \
+	((root)->query_pathkeys = (root)->window_pathkeys = (pathkeys))
+#else
+#define set_query_pathkeys(root, pathkeys)                                    \
+	((root)->query_pathkeys = (pathkeys))
+#endif
+
 #endif /* SNOWFLAKE_COMPAT_H */

@@ -19,6 +19,7 @@
 #include "catalog/pg_partitioned_table.h"
 #include "catalog/pg_proc.h"
 #include "catalog/pg_type.h"
+#include "miscadmin.h"
 #include "nodes/nodeFuncs.h"
 #include "optimizer/optimizer.h"
 #include "parser/parsetree.h"
@@ -73,6 +74,7 @@ branch_values(PlannerInfo *root, Index relid, AttrNumber attno)
 	List *values = NIL;
 	ListCell *cell;
 
+	CHECK_FOR_INTERRUPTS();
 	foreach(cell, root->append_rel_list)
 	{
 		AppendRelInfo *link = lfirst_node(AppendRelInfo, cell);
@@ -229,16 +231,12 @@ relations_calling(Oid function)
 	return relations;
 }
 
-/*
- * We start from what depends on the decoder, which in most databases is
- * nothing, and so spare ourselves a visit to every partition.
- */
+/* Is one of these relations a key on this column, in the table or a child? */
 static bool
-table_has_key(Oid table, bool inherited, AttrNumber attno,
-			  const Decoding *decoding)
+table_has_key(Oid table, bool inherited, AttrNumber attno, const Const *layout,
+			  List *relations)
 {
-	List *relations = relations_calling(decoding->function);
-	char *column = relations ? get_attname(table, attno, true) : NULL;
+	char *column = get_attname(table, attno, true);
 	List *family;
 	ListCell *cell;
 
@@ -251,21 +249,24 @@ table_has_key(Oid table, bool inherited, AttrNumber attno,
 	{
 		Oid member = table_of_key(lfirst_oid(cell));
 
+		CHECK_FOR_INTERRUPTS();
 		if (list_member_oid(family, member) &&
-			key_has_decoding(lfirst_oid(cell), member, column, decoding->layout))
+			key_has_decoding(lfirst_oid(cell), member, column, layout))
 			return true;
 	}
 	return false;
 }
 
 static bool
-column_has_key(PlannerInfo *root, const Var *column, const Decoding *decoding)
+column_has_key(PlannerInfo *root, const Var *column, const Const *layout,
+			   List *relations)
 {
 	RangeTblEntry *rte = planner_rt_fetch(column->varno, root);
 	ListCell *cell;
 
 	if (rte->rtekind == RTE_RELATION)
-		return table_has_key(rte->relid, rte->inh, column->varattno, decoding);
+		return table_has_key(rte->relid, rte->inh, column->varattno, layout,
+							 relations);
 	if (rte->rtekind != RTE_SUBQUERY)
 		return false;
 
@@ -277,13 +278,13 @@ column_has_key(PlannerInfo *root, const Var *column, const Decoding *decoding)
 
 		return entry != NULL && OidIsValid(entry->resorigtbl) &&
 			   table_has_key(entry->resorigtbl, true, entry->resorigcol,
-							 decoding);
+							 layout, relations);
 	}
 
 	foreach(cell, branch_values(root, column->varno, column->varattno))
 	{
 		if (IsA(lfirst(cell), Var) &&
-			column_has_key(root, lfirst(cell), decoding))
+			column_has_key(root, lfirst(cell), layout, relations))
 			return true;
 	}
 	return false;
@@ -291,10 +292,16 @@ column_has_key(PlannerInfo *root, const Var *column, const Decoding *decoding)
 
 /*
  * Does an index or a partition key hold this very expression, in any table
- * that the column is read from?  Then a condition on it is best left alone.
+ * that the column is read from?  Then the expression is best left alone.
+ *
+ * We start from what depends on the decoder, which in most databases is
+ * nothing, and so spare ourselves a visit to every partition.
  */
 bool
 decoding_is_a_key(PlannerInfo *root, const Decoding *decoding)
 {
-	return column_has_key(root, decoding->column, decoding);
+	List *relations = relations_calling(decoding->function);
+
+	return relations != NIL &&
+		   column_has_key(root, decoding->column, decoding->layout, relations);
 }

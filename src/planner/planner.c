@@ -1,15 +1,15 @@
 /*
  * planner.c
- *		Where in planning the conditions on snowflake_time() are rewritten.
+ *		The planner hooks, and what is done to snowflake_time() in each.
  *
  * PostgreSQL asks a support function for index conditions only if its function
  * is at the top of a condition, and ours is under a comparison.  planner_hook
  * will not do either: unless it is preloaded, the library is not there yet for
  * a connection's first query.  So the decoder has a support function whose
  * only effect is to load the library, which happens as the planner simplifies
- * expressions, and the work is done in the next hook to be called,
- * which comes as each table is looked up.  By then views are flattened, NOT is pushed down and
- * each qual is a list, but no qual has been given to a relation.
+ * expressions, and the work begins in the next hook to be called, which comes
+ * as each table is looked up.  By then views are flattened, NOT is pushed down
+ * and each qual is a list, but no qual has been given to a relation.
  *
  * That hook is not called for a query level that reads no table.  Conditions
  * on a subquery are rewritten if and when PostgreSQL pushes them into it.
@@ -17,16 +17,22 @@
 #include "postgres.h"
 
 #include "optimizer/pathnode.h"
+#include "optimizer/paths.h"
 #include "optimizer/plancat.h"
-#include "optimizer/restrictinfo.h"
+#include "optimizer/planner.h"
 #include "utils/guc.h"
 
+#include "planner/order.h"
 #include "planner/planner.h"
 #include "planner/rewrite.h"
+#include "planner/union.h"
 
 PG_FUNCTION_INFO_V1(sf_time_support);
 
 static bool enable_time_rewrite = true;
+
+static set_rel_pathlist_hook_type previous_pathlist_hook;
+static create_upper_paths_hook_type previous_upper_paths_hook;
 
 Datum
 sf_time_support(PG_FUNCTION_ARGS)
@@ -35,9 +41,9 @@ sf_time_support(PG_FUNCTION_ARGS)
 }
 
 static void
-rewrite_quals(PlannerInfo *root, Node **quals)
+rewrite_quals(PlannerInfo *root, Node **quals, Purpose purpose)
 {
-	List *rewritten = rewrite_clauses(root, castNode(List, *quals));
+	List *rewritten = rewrite_clauses(root, castNode(List, *quals), purpose);
 
 	if (rewritten != NIL)
 		*quals = (Node *) rewritten;
@@ -54,7 +60,7 @@ rewrite_join_tree(PlannerInfo *root, Node *node)
 
 		foreach(cell, from->fromlist)
 			rewrite_join_tree(root, lfirst(cell));
-		rewrite_quals(root, &from->quals);
+		rewrite_quals(root, &from->quals, FOR_FILTER);
 	}
 	else if (IsA(node, JoinExpr))
 	{
@@ -65,7 +71,9 @@ rewrite_join_tree(PlannerInfo *root, Node *node)
 
 		/* A full join reads all of both sides, whatever its condition. */
 		if (join->jointype != JOIN_FULL)
-			rewrite_quals(root, &join->quals);
+			rewrite_quals(root, &join->quals,
+						  IS_OUTER_JOIN(join->jointype) ? FOR_OUTER_JOIN
+														: FOR_FILTER);
 	}
 	else
 	{
@@ -73,7 +81,7 @@ rewrite_join_tree(PlannerInfo *root, Node *node)
 
 		/* Row security policies, each of which keeps its place in line. */
 		foreach(cell, root->simple_rte_array[relid]->securityQuals)
-			rewrite_quals(root, (Node **) &lfirst(cell));
+			rewrite_quals(root, (Node **) &lfirst(cell), FOR_FILTER);
 	}
 }
 
@@ -91,37 +99,7 @@ is_first_table(PlannerInfo *root, RelOptInfo *rel)
 }
 
 /*
- * The tables of a flattened UNION ALL come to the hook late, when the union
- * has been given its conditions, but before they take their own from it.
- */
-static void
-rewrite_union_restrictions(PlannerInfo *root, RelOptInfo *rel)
-{
-	List *clauses = extract_actual_clauses(rel->baserestrictinfo, false);
-	List *restrictions = NIL;
-	ListCell *cell;
-
-	foreach(cell, rel->baserestrictinfo)
-	{
-		RestrictInfo *old = lfirst_node(RestrictInfo, cell);
-		List *rewritten = rewrite_clause(root, old->clause, clauses);
-		ListCell *part;
-
-		if (rewritten == NIL)
-			restrictions = lappend(restrictions, old);
-		foreach(part, rewritten)
-		{
-			RestrictInfo *new = make_simple_restrictinfo(root, lfirst(part));
-
-			new->security_level = old->security_level;
-			restrictions = lappend(restrictions, new);
-		}
-	}
-	rel->baserestrictinfo = restrictions;
-}
-
-/*
- * A rewritten condition no longer proves an index predicate that is written in
+ * A rewritten condition does not prove an index predicate that is written in
  * terms of time.  Offer such an index a second time, in terms of IDs.
  */
 static void
@@ -133,7 +111,8 @@ restate_partial_indexes(PlannerInfo *root, RelOptInfo *rel)
 	foreach(cell, rel->indexlist)
 	{
 		IndexOptInfo *index = lfirst_node(IndexOptInfo, cell);
-		List *predicate = rewrite_index_predicate(root, index->indpred);
+		List *predicate =
+			rewrite_clauses(root, index->indpred, FOR_INDEX_PREDICATE);
 
 		if (predicate != NIL)
 		{
@@ -156,14 +135,16 @@ on_table(PlannerInfo *root, RelOptInfo *rel)
 
 	if (rel->reloptkind == RELOPT_OTHER_MEMBER_REL)
 	{
-		AppendRelInfo *link = root->append_rel_array[rel->relid];
-		RelOptInfo *parent = find_base_rel(root, (int) link->parent_relid);
-
-		if (parent->rtekind == RTE_SUBQUERY)
-			rewrite_union_restrictions(root, parent);
+		rewrite_union_above(root, rel);
+		if (is_first_table(root, rel))
+			order_carry_id(root);
+		order_ask_for_id(root);
 	}
 	else if (is_first_table(root, rel))
+	{
 		rewrite_join_tree(root, (Node *) root->parse->jointree);
+		order_carry_id(root);
+	}
 
 	restate_partial_indexes(root, rel);
 }
@@ -171,13 +152,13 @@ on_table(PlannerInfo *root, RelOptInfo *rel)
 #if PG_VERSION_NUM >= 190000
 
 #define relation_hook build_simple_rel_hook
-static build_simple_rel_hook_type previous_hook;
+static build_simple_rel_hook_type previous_relation_hook;
 
 static void
 on_relation(PlannerInfo *root, RelOptInfo *rel, RangeTblEntry *rte)
 {
-	if (previous_hook != NULL)
-		previous_hook(root, rel, rte);
+	if (previous_relation_hook != NULL)
+		previous_relation_hook(root, rel, rte);
 	if (rte->rtekind == RTE_RELATION)
 		on_table(root, rel);
 }
@@ -185,26 +166,57 @@ on_relation(PlannerInfo *root, RelOptInfo *rel, RangeTblEntry *rte)
 #else
 
 #define relation_hook get_relation_info_hook
-static get_relation_info_hook_type previous_hook;
+static get_relation_info_hook_type previous_relation_hook;
 
 static void
 on_relation(PlannerInfo *root, Oid table, bool inherited, RelOptInfo *rel)
 {
-	if (previous_hook != NULL)
-		previous_hook(root, table, inherited, rel);
+	if (previous_relation_hook != NULL)
+		previous_relation_hook(root, table, inherited, rel);
 	on_table(root, rel);
 }
 
 #endif
 
+/*
+ * If no table has partitions or branches, no hook is called between the making
+ * of the query's pathkeys and of the first relation's paths.  So that relation's
+ * indexes have to be considered again.
+ */
+static void
+on_pathlist(PlannerInfo *root, RelOptInfo *rel, Index relid, RangeTblEntry *rte)
+{
+	if (order_ask_for_id(root) && !rte->inh && rte->tablesample == NULL &&
+		!IS_DUMMY_REL(rel))
+		create_index_paths(root, rel);
+
+	if (previous_pathlist_hook != NULL)
+		previous_pathlist_hook(root, rel, relid, rte);
+}
+
+static void
+on_upper_paths(PlannerInfo *root, UpperRelationKind stage, RelOptInfo *input,
+			   RelOptInfo *output, void *extra)
+{
+	if (stage == UPPERREL_ORDERED)
+		order_add_paths(root, input, output);
+
+	if (previous_upper_paths_hook != NULL)
+		previous_upper_paths_hook(root, stage, input, output, extra);
+}
+
 void
 planner_init(void)
 {
 	DefineCustomBoolVariable("snowflake.enable_time_rewrite",
-							 "Enables planning conditions on snowflake_time() as conditions on the ID.",
+							 "Enables planning conditions and sorts on snowflake_time() as those on the ID.",
 							 NULL, &enable_time_rewrite, true, PGC_USERSET,
 							 GUC_EXPLAIN, NULL, NULL, NULL);
 
-	previous_hook = relation_hook;
+	previous_relation_hook = relation_hook;
 	relation_hook = on_relation;
+	previous_pathlist_hook = set_rel_pathlist_hook;
+	set_rel_pathlist_hook = on_pathlist;
+	previous_upper_paths_hook = create_upper_paths_hook;
+	create_upper_paths_hook = on_upper_paths;
 }

@@ -1,6 +1,6 @@
 /*
  * planner.h
- *		Conditions on snowflake_time(id), planned as conditions on id.
+ *		Conditions and sorts on snowflake_time(id), planned as those on id.
  */
 #ifndef SNOWFLAKE_PLANNER_H
 #define SNOWFLAKE_PLANNER_H

@@ -1,315 +1,317 @@
 /*
  * rewrite.c
- *		Turn a comparison with snowflake_time(id) into a range of IDs.
+ *		Replace the comparisons with snowflake_time(id) in a list of conditions.
  *
- *		snowflake_time(id) >= t		id >= min_id(t) AND id <= the largest ID
- *		snowflake_time(id) <= t		id >= 0 AND id <= max_id(t)
+ * Each comparison becomes bounds on the ID.  If those that are ANDed together
+ * leave one end of the range open, we close it where the layout's IDs end.  So
+ * a value that is no ID, on which the old condition raises an error, does not
+ * match the new one.
  *
- * For a valid ID, the new condition is true exactly when the old one is.  For
- * any other, on which the old one raises an error, it is not true.  It can be
- * null where the old one is false, so we look only beneath AND and OR, where
- * that makes no difference.
+ * The new condition can be null where the old one is false, so we look only
+ * beneath AND and OR, where that makes no difference.  The old condition is
+ * replaced, not kept: the planner would take the two for independent and
+ * multiply their selectivities.
  *
- * The old condition is replaced, not kept: the planner would take the two for
- * independent and multiply their selectivities.  Both ends of the range are
- * inclusive, as partition pruning does not know that id > 9 means id >= 10.
- *
- * The functions here return NIL for "unchanged", and never modify their input.
+ * The functions here never modify their input.  Those that return a list of
+ * conditions return NIL for "unchanged".
  */
 #include "postgres.h"
 
 #include "access/stratnum.h"
-#include "catalog/namespace.h"
 #include "catalog/pg_opfamily.h"
-#include "catalog/pg_proc.h"
-#include "catalog/pg_type.h"
 #include "miscadmin.h"
 #include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
-#include "optimizer/clauses.h"
 #include "optimizer/optimizer.h"
-#include "utils/builtins.h"
+#include "utils/hsearch.h"
 #include "utils/lsyscache.h"
-#include "utils/syscache.h"
-#include "utils/typcache.h"
 
 #include "layout/layout.h"
-#include "planner/column.h"
+#include "planner/comparison.h"
 #include "planner/rewrite.h"
 
-#define INTERNAL_SCHEMA "snowflake_internal"
+/* Every bound may repeat every guard, so only a limit keeps the work linear. */
+#define MAX_GUARDS 16
 
-/* snowflake_time(id) compared with a time, in that order. */
-typedef struct Comparison
+/* Where a list of ANDed conditions stands. */
+typedef struct Context
 {
+	PlannerInfo *root;
+	Purpose purpose;
+	bool under_or;
+	List *guards; /* earlier conditions, in this list and the ones around it */
+} Context;
+
+typedef struct RangeKey
+{
+	int varno;
+	int attno;
+	Layout layout;
+} RangeKey;
+
+/* What one list of ANDed conditions says of one column in one layout. */
+typedef struct Range
+{
+	RangeKey key;
 	Decoding decoding;
-	Expr *time;
-	bool from;		/* >, >= or = */
-	bool until;		/* <, <= or = */
-	bool inclusive; /* >=, <= or = */
-} Comparison;
+	bool leave_alone;
+	int position; /* of the first comparison, in the list */
+	List *bounds;
+	bool from;	/* it has a lower end */
+	bool until; /* it has an upper end */
+	Const *min; /* the constant among the lower bounds, if any */
+	Const *max; /* and among the upper ones */
+} Range;
 
-typedef enum Purpose
+static List *rewrite_and(Context context, List *clauses);
+
+/* The range of a decoding.  The table is made when it is first needed. */
+static Range *
+find_range(PlannerInfo *root, HTAB **ranges, const Decoding *decoding,
+		   int position)
 {
-	FOR_QUERY,
-	FOR_INDEX_PREDICATE
-} Purpose;
+	RangeKey key = {(int) decoding->column->varno, decoding->column->varattno,
+					*DatumGetLayout(decoding->layout->constvalue)};
+	Range *range;
+	bool found;
 
-static List *rewrite_and(PlannerInfo *root, List *clauses, Purpose purpose);
+	if (*ranges == NULL)
+		*ranges = hash_create("snowflake ID ranges", 1,
+							  &(HASHCTL){.keysize = sizeof(RangeKey),
+										 .entrysize = sizeof(Range),
+										 .hcxt = CurrentMemoryContext},
+							  HASH_ELEM | HASH_BLOBS | HASH_CONTEXT);
 
-/* Could a scan of the ID's table use this time as a bound? */
-static bool
-time_is_usable(PlannerInfo *root, const Comparison *comparison)
-{
-	Node *time = (Node *) comparison->time;
-	Oid type = exprType(time);
-	Relids relids;
-
-	if (type != TIMESTAMPTZOID && type != TIMESTAMPOID && type != DATEOID)
-		return false;
-
-	/* A subplan can hide a volatile function. */
-	if (contain_volatile_functions(time) || contain_subplans(time))
-		return false;
-
-	/* An equality between tables is worth more as it is: it can be hashed. */
-	relids = pull_varnos(root, time);
-	if (comparison->from && comparison->until)
-		return bms_is_empty(relids);
-	return !bms_is_member((int) comparison->decoding.column->varno, relids);
-}
-
-/* Match "decoded operator time", or "time operator decoded" if commuted. */
-static bool
-match_operands(PlannerInfo *root, OpExpr *op, bool commuted,
-			   Comparison *comparison)
-{
-	Oid family;
-	int strategy;
-
-	if (!match_decoding(root, list_nth(op->args, commuted ? 1 : 0),
-						&comparison->decoding))
-		return false;
-
-	family =
-		lookup_type_cache(TIMESTAMPTZOID, TYPECACHE_BTREE_OPFAMILY)->btree_opf;
-	strategy = get_op_opfamily_strategy(op->opno, family);
-	if (strategy == InvalidStrategy)
-		return false;
-
-	comparison->time = list_nth(op->args, commuted ? 0 : 1);
-	comparison->from = commuted ? strategy <= BTEqualStrategyNumber
-								: strategy >= BTEqualStrategyNumber;
-	comparison->until = !comparison->from || strategy == BTEqualStrategyNumber;
-	comparison->inclusive = strategy != BTLessStrategyNumber &&
-							strategy != BTGreaterStrategyNumber;
-	return time_is_usable(root, comparison);
-}
-
-static bool
-match_comparison(PlannerInfo *root, Expr *clause, Comparison *comparison)
-{
-	OpExpr *op = (OpExpr *) clause;
-
-	return is_opclause(clause) && list_length(op->args) == 2 &&
-		   (match_operands(root, op, false, comparison) ||
-			match_operands(root, op, true, comparison));
-}
-
-/* Call a function of sql/native/22_planner.sql, whatever the user's search_path. */
-static Expr *
-make_internal_call(const char *name, Oid result_type, List *args)
-{
-	Oid types[FUNC_MAX_ARGS];
-	Oid function;
-	ListCell *cell;
-
-	foreach(cell, args)
-		types[foreach_current_index(cell)] = exprType(lfirst(cell));
-
-	function =
-		GetSysCacheOid3(PROCNAMEARGSNSP, Anum_pg_proc_oid, CStringGetDatum(name),
-						PointerGetDatum(buildoidvector(types, list_length(args))),
-						ObjectIdGetDatum(
-							get_namespace_oid(INTERNAL_SCHEMA, false)));
-	if (!OidIsValid(function))
-		elog(ERROR, "function %s.%s is missing", INTERNAL_SCHEMA, name);
-
-	return (Expr *) makeFuncExpr(function, result_type, args, InvalidOid,
-								 InvalidOid, COERCE_EXPLICIT_CALL);
-}
-
-/* The call of min_id() or max_id() for a comparison. */
-static Expr *
-make_bound(const Comparison *comparison, const char *function)
-{
-	Expr *time = comparison->time;
-
-	if (exprType((Node *) time) != TIMESTAMPTZOID)
-		time = make_internal_call("as_timestamptz", TIMESTAMPTZOID,
-								  list_make1(time));
-	return make_internal_call(function, INT8OID,
-							  list_make3(time, comparison->decoding.layout,
-										 makeBoolConst(comparison->inclusive,
-													   false)));
-}
-
-static Expr *
-make_id(int64 id)
-{
-	return (Expr *) makeConst(INT8OID, -1, InvalidOid, sizeof(int64),
-							  Int64GetDatum(id), false, FLOAT8PASSBYVAL);
-}
-
-/* "id operator bound", folded, and sharing no node with its arguments. */
-static Expr *
-compare_id(PlannerInfo *root, const Comparison *comparison, int16 strategy,
-		   Expr *bound)
-{
-	Oid op =
-		get_opfamily_member(INTEGER_BTREE_FAM_OID, INT8OID, INT8OID, strategy);
-
-	return (Expr *)
-		eval_const_expressions(root,
-							   (Node *) make_opclause(op, BOOLOID, false,
-													  comparison->decoding.id,
-													  bound, InvalidOid,
-													  InvalidOid));
-}
-
-/* Do these clauses between them bound the same decoding at both ends? */
-static bool
-bounded_at_both_ends(PlannerInfo *root, const Decoding *decoding, List *clauses)
-{
-	bool from = false;
-	bool until = false;
-	ListCell *cell;
-
-	foreach(cell, clauses)
-	{
-		Comparison other;
-
-		if (match_comparison(root, lfirst(cell), &other) &&
-			equal(other.decoding.column, decoding->column) &&
-			equal(other.decoding.layout, decoding->layout))
-		{
-			from |= other.from;
-			until |= other.until;
-		}
-	}
-	return from && until;
-}
-
-/* If "close" is set, an open end stops where the layout's IDs do. */
-static List *
-make_range(PlannerInfo *root, const Comparison *comparison, bool close)
-{
-	int64 largest =
-		layout_max_id(DatumGetLayout(comparison->decoding.layout->constvalue));
-	Expr *min = NULL;
-	Expr *max = NULL;
-	List *range = NIL;
-
-	if (comparison->from)
-		min = make_bound(comparison, "min_id");
-	else if (close)
-		min = make_id(0);
-
-	if (comparison->until)
-		max = make_bound(comparison, "max_id");
-	else if (close && largest < PG_INT64_MAX)
-		max = make_id(largest);
-
-	if (min != NULL)
-		range = lappend(range, compare_id(root, comparison,
-										  BTGreaterEqualStrategyNumber, min));
-	if (max != NULL)
-		range = lappend(range, compare_id(root, comparison,
-										  BTLessEqualStrategyNumber, max));
+	range = hash_search(*ranges, &key, HASH_ENTER, &found);
+	if (!found)
+		*range = (Range){key, *decoding, decoding_is_a_key(root, decoding),
+						 position};
 	return range;
 }
 
-static List *
-rewrite_or(PlannerInfo *root, List *arms, Purpose purpose)
+/*
+ * Add a bound to a range, or return false if it only had to tighten a constant
+ * that is there.  Fewer conditions read better, and for each partition the
+ * planner tests every pair of them for a contradiction.
+ */
+static bool
+add_bound(Range *range, Expr *bound)
 {
-	List *result = NIL;
+	if (is_opclause(bound) && IsA(get_rightop(bound), Const))
+	{
+		Const *value = (Const *) get_rightop(bound);
+		bool lower = get_op_opfamily_strategy(((OpExpr *) bound)->opno,
+											  INTEGER_BTREE_FAM_OID) ==
+					 BTGreaterEqualStrategyNumber;
+		Const **end = lower ? &range->min : &range->max;
+
+		if (*end != NULL)
+		{
+			int64 old = DatumGetInt64((*end)->constvalue);
+			int64 new = DatumGetInt64(value->constvalue);
+
+			if (lower ? new > old : new < old)
+				(*end)->constvalue = value->constvalue;
+			return false;
+		}
+		*end = value;
+	}
+	range->bounds = lappend(range->bounds, bound);
+	return true;
+}
+
+/* Is one of these a bound on the table alone whose value the planner lacks? */
+static bool
+has_unknown_bound(PlannerInfo *root, List *bounds)
+{
+	ListCell *cell;
+
+	foreach(cell, bounds)
+	{
+		Node *value =
+			is_opclause(lfirst(cell)) ? get_rightop(lfirst(cell)) : NULL;
+
+		CHECK_FOR_INTERRUPTS();
+		if (value != NULL && !contain_var_clause(value) &&
+			!IsA(estimate_expression_value(root, value), Const))
+			return true;
+	}
+	return false;
+}
+
+/*
+ * The condition that closes a range.  The planner takes a range with an unknown
+ * end to hold 0.5% of the rows, and an open one a third.  IS TRUE keeps it from
+ * seeing a pair, at the price of a filter in place of an index condition.
+ */
+static Expr *
+make_end(PlannerInfo *root, const Range *range, int16 strategy, int64 id)
+{
+	Expr *end = compare_id_with_constant(root, &range->decoding, strategy, id);
+	BooleanTest *test;
+
+	if (!has_unknown_bound(root, range->bounds))
+		return end;
+
+	test = makeNode(BooleanTest);
+	test->arg = end;
+	test->booltesttype = IS_TRUE;
+	test->location = -1;
+	return (Expr *) test;
+}
+
+static void
+close_ranges(PlannerInfo *root, HTAB *ranges, Replacement *replacements)
+{
+	HASH_SEQ_STATUS scan;
+	Range *range;
+
+	hash_seq_init(&scan, ranges);
+	while ((range = hash_seq_search(&scan)) != NULL)
+	{
+		List **first = &replacements[range->position].clauses;
+		int64 largest = layout_max_id(&range->key.layout);
+
+		CHECK_FOR_INTERRUPTS();
+		if (range->until && !range->from)
+			*first =
+				lcons(make_end(root, range, BTGreaterEqualStrategyNumber, 0),
+					  *first);
+		if (range->from && !range->until && largest < PG_INT64_MAX)
+			*first =
+				lappend(*first, make_end(root, range,
+										 BTLessEqualStrategyNumber, largest));
+	}
+}
+
+static Replacement
+rewrite_comparison(Context context, Expr *clause, int position, HTAB **ranges)
+{
+	Comparison comparison;
+	Range *range;
+	List *bounds = NIL;
+	ListCell *cell;
+
+	if (!match_comparison(context.root, clause, &comparison))
+		return (Replacement){false};
+
+	/*
+	 * No row that makes the predicate raise an error can be in the table, so
+	 * open ends admit nothing more, and they leave the query less to prove.
+	 */
+	if (context.purpose == FOR_INDEX_PREDICATE)
+		return (Replacement){true,
+							 comparison_bounds(context.root, &comparison, NIL)};
+
+	range = find_range(context.root, ranges, &comparison.decoding, position);
+	if (range->leave_alone)
+		return (Replacement){false};
+
+	foreach(cell, comparison_bounds(context.root, &comparison, context.guards))
+	{
+		if (add_bound(range, lfirst(cell)))
+			bounds = lappend(bounds, lfirst(cell));
+	}
+	range->from |= comparison.from;
+	range->until |= comparison.until;
+	return (Replacement){true, bounds};
+}
+
+static Replacement
+rewrite_or(Context context, List *arms)
+{
+	bool outermost = !context.under_or;
 	bool changed = false;
+	List *result = NIL;
 	ListCell *cell;
 
 	check_stack_depth();
+	context.under_or = true;
 	foreach(cell, arms)
 	{
 		Expr *arm = lfirst(cell);
-		List *rewritten = rewrite_and(root, make_ands_implicit(arm), purpose);
+		List *rewritten = rewrite_and(context, make_ands_implicit(arm));
 
 		changed |= rewritten != NIL;
 		result =
 			lappend(result, rewritten ? make_ands_explicit(rewritten) : arm);
 	}
 	if (!changed)
-		return NIL;
+		return (Replacement){false};
+	if (!outermost)
+		return (Replacement){true, list_make1(make_orclause(result))};
 
 	/* An arm that has folded to null would keep the rest from an index. */
-	return make_ands_implicit(canonicalize_qual(make_orclause(result), false));
+	return (Replacement){true,
+						 make_ands_implicit(
+							 canonicalize_qual(make_orclause(result), false))};
+}
+
+static Replacement *
+find_replacements(Context context, List *clauses)
+{
+	Replacement *replacements =
+		palloc(list_length(clauses) * sizeof(Replacement));
+	HTAB *ranges = NULL;
+	ListCell *cell;
+
+	/* Elsewhere, a table's rows are filtered before a bound is taken from them. */
+	bool needs_guards = context.under_or || context.purpose == FOR_OUTER_JOIN;
+
+	context.guards = list_copy(context.guards);
+	foreach(cell, clauses)
+	{
+		Expr *clause = lfirst(cell);
+		int position = foreach_current_index(cell);
+
+		CHECK_FOR_INTERRUPTS();
+		replacements[position] =
+			is_orclause(clause)
+				? rewrite_or(context, ((BoolExpr *) clause)->args)
+				: rewrite_comparison(context, clause, position, &ranges);
+
+		if (needs_guards && !replacements[position].changed &&
+			list_length(context.guards) < MAX_GUARDS)
+			context.guards = lappend(context.guards, clause);
+	}
+
+	if (ranges != NULL)
+	{
+		close_ranges(context.root, ranges, replacements);
+		hash_destroy(ranges);
+	}
+	return replacements;
 }
 
 static List *
-rewrite_one(PlannerInfo *root, Expr *clause, List *siblings, Purpose purpose)
+rewrite_and(Context context, List *clauses)
 {
-	Comparison comparison;
-
-	if (is_orclause(clause))
-		return rewrite_or(root, ((BoolExpr *) clause)->args, purpose);
-	if (!match_comparison(root, clause, &comparison))
-		return NIL;
-
-	/*
-	 * No row that makes the predicate raise an error can be in the table, so
-	 * open ends admit nothing more, and they leave the query less to prove.
-	 */
-	if (purpose == FOR_INDEX_PREDICATE)
-		return make_range(root, &comparison, false);
-
-	if (decoding_is_a_key(root, &comparison.decoding))
-		return NIL;
-	return make_range(root, &comparison,
-					  !bounded_at_both_ends(root, &comparison.decoding,
-											siblings));
-}
-
-static List *
-rewrite_and(PlannerInfo *root, List *clauses, Purpose purpose)
-{
-	List *result = NIL;
+	Replacement *replacements = find_replacements(context, clauses);
 	bool changed = false;
+	List *result = NIL;
 	ListCell *cell;
 
 	foreach(cell, clauses)
 	{
-		List *rewritten = rewrite_one(root, lfirst(cell), clauses, purpose);
+		Replacement *new = &replacements[foreach_current_index(cell)];
 
-		changed |= rewritten != NIL;
-		result = rewritten ? list_concat(result, rewritten)
-						   : lappend(result, lfirst(cell));
+		changed |= new->changed;
+		result = new->changed ? list_concat(result, new->clauses)
+							  : lappend(result, lfirst(cell));
 	}
 	return changed ? result : NIL;
 }
 
-/* The clauses that replace one member of the implicitly ANDed siblings. */
-List *
-rewrite_clause(PlannerInfo *root, Expr *clause, List *siblings)
+/* For each of these ANDed conditions, what replaces it. */
+Replacement *
+rewrite_each(PlannerInfo *root, List *clauses, Purpose purpose)
 {
-	return rewrite_one(root, clause, siblings, FOR_QUERY);
+	return find_replacements((Context){root, purpose}, clauses);
 }
 
+/* The same as one list, which includes the conditions that stay. */
 List *
-rewrite_clauses(PlannerInfo *root, List *clauses)
+rewrite_clauses(PlannerInfo *root, List *clauses, Purpose purpose)
 {
-	return rewrite_and(root, clauses, FOR_QUERY);
-}
-
-List *
-rewrite_index_predicate(PlannerInfo *root, List *predicate)
-{
-	return rewrite_and(root, predicate, FOR_INDEX_PREDICATE);
+	return clauses ? rewrite_and((Context){root, purpose}, clauses) : NIL;
 }

@@ -1,14 +1,27 @@
 /*
  * rewrite.h
- *		Turn a comparison with snowflake_time(id) into a range of IDs.
+ *		Replace the comparisons with snowflake_time(id) in a list of conditions.
  */
 #ifndef SNOWFLAKE_REWRITE_H
 #define SNOWFLAKE_REWRITE_H
 
 #include "nodes/pathnodes.h"
 
-extern List *rewrite_clause(PlannerInfo *root, Expr *clause, List *siblings);
-extern List *rewrite_clauses(PlannerInfo *root, List *clauses);
-extern List *rewrite_index_predicate(PlannerInfo *root, List *predicate);
+typedef enum Purpose
+{
+	FOR_FILTER,		/* WHERE, an inner join's ON, or a policy */
+	FOR_OUTER_JOIN, /* the ON of a left join or an antijoin */
+	FOR_INDEX_PREDICATE
+} Purpose;
+
+typedef struct Replacement
+{
+	bool changed;
+	List *clauses; /* if changed; empty if another condition does its work */
+} Replacement;
+
+extern Replacement *rewrite_each(PlannerInfo *root, List *clauses,
+								 Purpose purpose);
+extern List *rewrite_clauses(PlannerInfo *root, List *clauses, Purpose purpose);
 
 #endif /* SNOWFLAKE_REWRITE_H */

@@ -4,7 +4,7 @@
 -- tables that also hold IDs which the decoder refuses.
 -- C only: it tests the planner hooks.
 BEGIN;
-SELECT plan(13);
+SELECT plan(33);
 SELECT setseed(0.5) \gset
 SET LOCAL jit = off;
 
@@ -36,16 +36,17 @@ BEGIN
 	FOR l IN TABLE layouts LOOP
 		FOREACH place IN ARRAY '{clean,dirty}'::text[] LOOP
 			EXECUTE format($sql$
-				-- The first and last ID of each tick, and a null.
+				-- The first, second and last ID of each tick, and a null.
 				CREATE TABLE %1$s.plain%2$s AS
-					SELECT snowflake_bound(at, %3$L) + low AS id, (extract(epoch FROM at) * 1000 %% 3)::integer AS kind
-					FROM moments JOIN layouts USING (n), unnest(ARRAY[0, (1::bigint << node_bits + counter_bits) - 1]) low
+					SELECT snowflake_bound(at, %3$L) + low AS id, abs(hashtext(extract(epoch FROM at) || ' ' || low) %% 3) AS kind
+					FROM moments JOIN layouts USING (n), unnest(ARRAY[0, 1, (1::bigint << node_bits + counter_bits) - 1]) low
 					WHERE n = %2$s AND at BETWEEN first_time AND last_time
 					UNION SELECT NULL, 1;
 				INSERT INTO %1$s.plain%2$s
 					SELECT id, NULL FROM unnest(ARRAY[-1, -9223372036854775808, %4$s + 1.0, 9223372036854775807]) id
 					WHERE %1$L = 'dirty' AND id NOT BETWEEN 0 AND %4$s AND id <= 9223372036854775807;
 				CREATE UNIQUE INDEX ON %1$s.plain%2$s (id);
+				CREATE INDEX ON %1$s.plain%2$s (kind, id DESC NULLS LAST);
 
 				CREATE TABLE %1$s.parted%2$s (id bigint UNIQUE, kind integer) PARTITION BY RANGE (id);
 				CREATE TABLE %1$s.low%2$s PARTITION OF %1$s.parted%2$s FOR VALUES FROM (MINVALUE) TO (%5$s);
@@ -83,6 +84,21 @@ BEGIN
 END
 $$;
 
+-- Mostly an ID in or beside the tick of a time.
+CREATE FUNCTION random_id(layout bigint, at text) RETURNS text LANGUAGE plpgsql AS $$
+DECLARE
+	first bigint;
+BEGIN
+	IF random() < 0.25 OR at !~ '^(\(SELECT )?timestamptz' THEN
+		RETURN pick('NULL::bigint', '0', '(SELECT 1::smallint)', '1.5', '9223372036854775807', '-9223372036854775808',
+			'e.kind', 'e.id', (SELECT pick(VARIADIC array_agg(snowflake_bound(m.at, l.layout)))::text
+				FROM moments m JOIN layouts l USING (n) WHERE n = random_id.layout));
+	END IF;
+	EXECUTE format('SELECT snowflake_bound(%s, layout) FROM layouts WHERE n = %s', at, layout) INTO first;
+	RETURN format(pick('%s', '(SELECT %s)'), first::numeric + pick(-1, 0, 1, 1, 2));
+END
+$$;
+
 -- A condition on @, which stands for the decoded time.  It may compare that with "other".
 CREATE FUNCTION random_condition(layout bigint, other text, depth integer DEFAULT 2, negated boolean DEFAULT false)
 RETURNS text LANGUAGE plpgsql AS $$
@@ -97,6 +113,12 @@ BEGIN
 			CASE WHEN negate THEN 'NOT' END,
 			random_condition(layout, other, depth - 1, negated <> negate),
 			random_condition(layout, other, depth - 1, negated <> negate));
+	END IF;
+	-- PostgreSQL does not push NOT into a comparison of rows.
+	IF NOT negated AND op <> '=' AND random() < 0.35 THEN
+		RETURN format(pick('(@, e.id) %1$s (%2$s, %3$s)', '(@, e.id) %1$s (%2$s, %3$s)', '(%2$s, %3$s) %1$s (@, e.id)',
+			'(@, %3$s) %1$s (%2$s, e.id)', '(@, e.kind) %1$s (%2$s, 1)', '(@, e.kind, e.id) %1$s (%2$s, 1, %3$s)'),
+			op, at, random_id(layout, at));
 	END IF;
 	RETURN format(pick('@ %1$s %2$s', '@ %1$s %2$s', '%2$s %1$s @', '@ BETWEEN %2$s AND %3$s',
 		'@ BETWEEN SYMMETRIC %2$s AND %3$s', '@ NOT BETWEEN %2$s AND %3$s'), op, at, random_time(layout));
@@ -168,10 +190,135 @@ SELECT agrees('a full join',
 		' WHERE a.id IS NOT NULL OR %1$s', places => '{clean}');
 SELECT agrees('an antijoin',
 	format('SELECT at FROM moments m WHERE n = %%2$s AND NOT EXISTS (SELECT FROM #.plain%%2$s e WHERE %%1$s)'), 'm.at');
+-- With no table beside the union, its conditions are rewritten after they have been distributed.
+\set times '(SELECT unnest(ARRAY(SELECT at FROM moments WHERE n = %2$s ORDER BY at OFFSET 4 LIMIT 3)) at) m'
+\set both '(SELECT *, %3$s AS at FROM #.plain%2$s e UNION ALL SELECT *, %3$s FROM #.parted%2$s e) e'
+SELECT agrees('a union in an inner join', format('SELECT m.at, id FROM %s JOIN %s ON %%1$s', :'times', :'both'), 'm.at');
+SELECT agrees('a union on the nullable side',
+	format('SELECT m.at, id FROM %s LEFT JOIN %s ON %%1$s', :'times', :'both'), 'm.at');
+-- The branches still compute a time column that the join does not read.
+SELECT agrees('a union whose ID is not selected',
+	format('SELECT m.at, kind FROM %s LEFT JOIN %s ON %%1$s', :'times', :'both'), 'm.at', 'e.at', '{clean}');
+SELECT agrees('a union on the preserved side',
+	format('SELECT m.at, id FROM %s LEFT JOIN %s ON %%1$s', :'both', :'times'), 'm.at', places => '{clean}');
+SELECT agrees('a union among outer joins that can be reordered',
+	format('SELECT g, m.at, id FROM generate_series(0, 1) g LEFT JOIN %s ON g > 0 AND m.at IS NOT NULL'
+		' LEFT JOIN %s ON m.at IS NOT NULL AND (%%1$s) WHERE coalesce(e.kind, g) > 0', :'times', :'both'),
+	'm.at', places => '{clean}');
+SELECT agrees('a bound that is guarded',
+	format($$SELECT at, id FROM %s LEFT JOIN #.plain%%2$s e ON extract(second FROM m.at) < 30 AND (%%1$s)$$, :'few'),
+	'm.at::text::timestamptz');
 SELECT agrees('a condition whose nulls are visible',
 	'SELECT id, %1$s FROM #.plain%2$s e WHERE (%1$s) IS NOT NULL', places => '{clean}');
 
+-- Sort keys that include the time, each in any direction.
+CREATE FUNCTION random_order() RETURNS text LANGUAGE plpgsql AS $$
+DECLARE
+	usual text := pick('', ' DESC');
+BEGIN
+	RETURN string_agg(key || pick(usual, usual, usual, usual, usual, '', ' DESC', ' NULLS FIRST', ' DESC NULLS LAST'), ', ')
+		FROM unnest(string_to_array(pick('@', '@', '@ e.id', '@ e.id', '@ e.kind', '@ e.kind e.id', '@ e.id e.kind',
+			'e.kind @', 'e.kind @ e.id', 'e.id @'), ' ')) key;
+END
+$$;
+
+-- A query that is ordered, and whose result does not depend on the order within a tie.
+-- Here %1$s is FROM and WHERE, %2$s the order, %3$s its keys, and %4$s a number.
+CREATE FUNCTION random_ordered_shape() RETURNS text LANGUAGE sql RETURN pick(
+	'SELECT row_number() OVER (), * FROM (SELECT %3$s %1$s ORDER BY %2$s) s',
+	'SELECT row_number() OVER (), * FROM (SELECT %3$s %1$s ORDER BY %2$s OFFSET %4$s LIMIT 7) s',
+	'SELECT row_number() OVER (), * FROM (SELECT %3$s, generate_series(1, 2) * 0 %1$s ORDER BY %2$s LIMIT %4$s) s',
+	'SELECT e.id %1$s ORDER BY %2$s FETCH FIRST %4$s ROWS WITH TIES',
+	'SELECT e.id %1$s ORDER BY %2$s FETCH FIRST %4$s ROWS WITH TIES',
+	'SELECT min(@), max(@) %1$s',
+	'SELECT DISTINCT %3$s %1$s ORDER BY %2$s LIMIT %4$s',
+	'SELECT DISTINCT ON (@) @, e.id %1$s ORDER BY @ DESC, e.id LIMIT %4$s',
+	'SELECT %3$s, count(*) %1$s GROUP BY %3$s ORDER BY %2$s LIMIT %4$s',
+	'SELECT e.id, rank() OVER (ORDER BY %2$s), count(*) OVER (ORDER BY @) %1$s ORDER BY %2$s',
+	'SELECT id, rank() OVER (ORDER BY at) FROM (SELECT e.id, @ AS at %1$s ORDER BY %2$s) s');
+
+CREATE FUNCTION plan_of(query text, rewrite boolean) RETURNS SETOF text LANGUAGE plpgsql AS $$
+BEGIN
+	PERFORM set_config('snowflake.enable_time_rewrite', rewrite::text, true);
+	RETURN QUERY EXECUTE 'EXPLAIN (COSTS OFF) ' || replace(query, '#', 'clean');
+END
+$$;
+
+-- The source is a FROM clause, written like the shapes above.
+CREATE FUNCTION orders_agree(name text, source text, decoded text DEFAULT NULL,
+	places text[] DEFAULT '{clean,dirty}', spares_sorts boolean DEFAULT true) RETURNS text LANGUAGE plpgsql AS $$
+DECLARE
+	l record;
+	decoder text;
+	filtered boolean;
+	keys text;
+	query text;
+	expected text;
+	place text;
+	spared integer := 0;
+BEGIN
+	FOR l IN SELECT layouts.* FROM layouts, generate_series(1, 20) LOOP
+		PERFORM set_config(setting, pick('on', 'off', usual), true)
+		FROM (VALUES ('enable_sort', 'off'), ('enable_seqscan', 'off'), ('enable_incremental_sort', 'on'),
+			('enable_hashjoin', 'on'), ('enable_partitionwise_join', 'on')) v (setting, usual);
+		PERFORM set_config('max_parallel_workers_per_gather', pick('0', '0', '2'), true);
+		decoder := format('snowflake_time(e.id, %L)', l.layout);
+		filtered := random() < 0.4;
+		keys := random_order();
+		query := format(random_ordered_shape(),
+			format('FROM ' || source || ' WHERE %1$s',
+				CASE WHEN filtered THEN random_condition(l.n, NULL) ELSE pick('true', 'true', 'e.kind = 1') END,
+				l.n, decoder),
+			keys, regexp_replace(keys, ' [A-Z]+', '', 'g'), pick(1, 2, 4, 11, 40));
+		query := replace(query, '@', coalesce(decoded, decoder));
+
+		expected := rows_of(query, 'clean', false);
+		FOREACH place IN ARRAY CASE WHEN filtered THEN places ELSE '{clean}' END LOOP
+			IF rows_of(query, place, true) IS DISTINCT FROM expected THEN
+				RETURN fail(name) || E'\n' || diag(format('in %s: %s', place, query));
+			END IF;
+		END LOOP;
+
+		IF NOT filtered AND spared < 3 THEN
+			spared := spared + ((SELECT count(*) FROM plan_of(query, true) line WHERE line ~ '(^|>  )Sort$')
+				< (SELECT count(*) FROM plan_of(query, false) line WHERE line ~ '(^|>  )Sort$'))::integer;
+		END IF;
+	END LOOP;
+	-- Agreement means little unless the ID's order was put to use.
+	RETURN ok(spared = 3 OR NOT spares_sorts, 'order: ' || name);
+END
+$$;
+
+-- Parallel plans cost nothing, and the leader runs them alone.
+SET LOCAL parallel_setup_cost = 0;
+SET LOCAL parallel_tuple_cost = 0;
+SET LOCAL min_parallel_table_scan_size = 0;
+SET LOCAL min_parallel_index_scan_size = 0;
+SET LOCAL max_parallel_workers = 0;
+
+SELECT orders_agree('a table', '#.plain%2$s e');
+SELECT orders_agree('a default partition', '#.parted%2$s e');
+SELECT orders_agree('partitions in order', $$(SELECT * FROM #.parted%2$s e WHERE %3$s < '2028-01-01') e$$);
+SELECT orders_agree('UNION ALL', '(TABLE #.plain%2$s UNION ALL TABLE #.parted%2$s) e');
+SELECT orders_agree('UNION ALL with a time column', :'both', 'e.at');
+SELECT orders_agree('UNION ALL of subqueries, in a join',
+	'(SELECT * FROM #.plain%2$s WHERE kind > 0 UNION ALL SELECT * FROM #.low%2$s WHERE kind < 2) e'
+	' JOIN clean.plain%2$s a USING (id)', spares_sorts => false);
+SELECT orders_agree('UNION ALL of two layouts',
+	$$(SELECT *, %3$s AS at FROM #.plain%2$s e UNION ALL SELECT *, snowflake_time(id, 'twitter') FROM #.plain1) e$$,
+	'e.at', '{clean}', spares_sorts => false);
+SELECT orders_agree('a partitionwise join', '#.parted%2$s e JOIN #.parted%2$s a USING (id)');
+SELECT orders_agree('joins that can be removed',
+	'#.plain%2$s a JOIN #.plain%2$s e USING (id) LEFT JOIN #.plain%2$s b ON b.id = e.id');
+SELECT orders_agree('the preserved side', '#.plain%2$s e LEFT JOIN clean.low%2$s a ON a.kind = e.kind');
+SELECT orders_agree('the nullable side', 'clean.plain%2$s a LEFT JOIN #.plain%2$s e ON e.id = a.id AND a.kind > 0',
+	spares_sorts => false);
+SELECT orders_agree('a full join', 'clean.low%2$s a FULL JOIN #.plain%2$s e ON e.id = a.id + 1',
+	places => '{clean}', spares_sorts => false);
+SELECT orders_agree('a join on the time', 'clean.plain%2$s e JOIN moments m ON m.at = %3$s', spares_sorts => false);
+
 SET LOCAL ROLE regress_time_reader;
+SELECT orders_agree('row security', '#.secured%2$s e');
 SELECT agrees('row security', 'SELECT id FROM #.secured%2$s e WHERE %1$s');
 RESET ROLE;
 

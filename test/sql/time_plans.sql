@@ -1,4 +1,4 @@
--- How conditions on snowflake_time() are planned.  This needs no node setting.
+-- How conditions and sorts on snowflake_time() are planned.  This needs no node setting.
 SET timezone = 'UTC';
 SET datestyle = 'ISO';
 SET max_parallel_workers_per_gather = 0;
@@ -15,7 +15,7 @@ DECLARE
 	line text;
 BEGIN
 	FOR line IN EXECUTE 'EXPLAIN (COSTS OFF) ' || query LOOP
-		CONTINUE WHEN line !~ 'Scan|Cond|Filter|Removed';
+		CONTINUE WHEN line !~ 'Scan|Cond|Filter|Removed|Sort$|sorted';
 		line := regexp_replace(line, '^[ >-]*|::(bigint|snowflake_layout|timestamp with time zone)|''', '', 'g');
 		RETURN NEXT '    ' || regexp_replace(line, '\(InitPlan (expr_)?1\)\.col1', '$0');
 	END LOOP;
@@ -55,6 +55,14 @@ SELECT condition, small_plan(condition) FROM unnest(ARRAY[
 	$$not T > '2026-01-01 00:00:10'$$,
 	$$T not between '2026-01-01 00:00:10' and '2026-01-01 00:00:20'$$,
 	$$T = '2026-01-01 00:00:10' or T > '2027-01-01'$$]) condition;
+
+-- Constant bounds leave only the tightest.  The tick at 00:00:10 has the IDs 160 to 175.
+SELECT condition, small_plan(condition) FROM unnest(ARRAY[
+	$$T > '2026-01-01 00:00:05' and T >= '2026-01-01 00:00:10' and T > '2026-01-01 00:00:07'$$,
+	$$T < '2026-01-01 00:00:30' and T < '2026-01-01 00:00:10' and T < '2026-01-01 00:00:20'$$,
+	$$(T, id) < ('2026-01-01 00:00:10', 170)$$, $$(T, id) >= ('2026-01-01 00:00:10', 170)$$,
+	$$(T, id) < ('2026-01-01 00:00:10', 5)$$, $$(T, id) < ('2026-01-01 00:00:10', 500)$$,
+	$$(T, id) > ('2026-01-01 00:00:10', null)$$, $$(T, -id) > ('2026-01-01 00:00:10', -170)$$]) condition;
 
 -- The first query of a connection.
 \set recent 'snowflake_time(id) >= ''2026-03-07 23:00'''
@@ -101,6 +109,13 @@ SELECT estimate('SELECT FROM events WHERE ' || condition) FROM unnest(ARRAY[
 	$$snowflake_time(id) >= date '2026-03-07'$$,
 	$$snowflake_time(id) BETWEEN '2026-03-03' AND '2026-03-04'$$]) condition;
 
+-- One unknown bound leaves a third of the rows, as it would on any column.
+SELECT estimate('SELECT FROM ' || query) FROM unnest(ARRAY[
+	$$events WHERE id < (SELECT 1)$$,
+	$$events WHERE snowflake_time(id) < (SELECT now())$$,
+	$$events WHERE (snowflake_time(id), id) < ('2026-03-08', (SELECT 1))$$,
+	format('small WHERE snowflake_time(id, %L) > (SELECT now())', :L)]) query;
+
 -- Other statements.
 SELECT plan('UPDATE events SET kind = 0 WHERE ' || :'recent');
 SELECT plan('DELETE FROM events WHERE ' || :'recent');
@@ -119,6 +134,22 @@ SELECT plan($$SELECT * FROM windows JOIN events ON snowflake_time(id) >= start A
 SELECT plan($$SELECT * FROM windows LEFT JOIN dated ON created_at BETWEEN start AND stop$$);
 SELECT plan($$SELECT (SELECT sum(kind) FROM events WHERE snowflake_time(id) = start) FROM windows$$);
 
+-- A bound is not evaluated for the rows that an earlier condition guards it from.
+CREATE TABLE filters AS SELECT * FROM (VALUES ('since', '2026-03-07 23:00'), ('name', 'bob')) v (kind, value);
+ANALYZE filters;
+\set since 'f.kind = ''since'' AND snowflake_time(id) >= value::timestamptz'
+SELECT plan('SELECT * FROM filters f LEFT JOIN events ON ' || :'since');
+SELECT count(id) FROM filters f LEFT JOIN events ON :since;
+SELECT count(id) FROM filters f JOIN events ON :since;
+SELECT count(*) FROM filters f WHERE NOT EXISTS (SELECT FROM events WHERE :since);
+SET enable_bitmapscan = on;
+SET enable_seqscan = off;
+SELECT count(id) FROM filters f JOIN events ON :since OR f.kind = 'name' AND id = length(value);
+RESET enable_seqscan;
+SET enable_bitmapscan = off;
+SELECT count(id) FROM unnest('{since,name}'::text[], '{2026-03-07 23:00,bob}'::text[]) f (kind, value)
+	LEFT JOIN (TABLE events UNION ALL TABLE archive) u ON :since;
+
 -- UNION ALL, with the decoder outside it and inside it.
 CREATE VIEW history AS
 	SELECT *, snowflake_time(id) AS created_at FROM events
@@ -128,6 +159,43 @@ SELECT plan('SELECT * FROM history WHERE ' || :'created');
 SELECT plan($$SELECT * FROM history WHERE created_at = '2026-03-02'$$);
 SELECT plan($$SELECT * FROM windows JOIN history ON created_at BETWEEN start AND stop$$);
 SELECT plan('SELECT * FROM (SELECT * FROM events WHERE kind > 0 UNION ALL TABLE archive) u WHERE ' || :'recent');
+
+-- The same in a join that has no table besides.
+\set hours 'generate_series(timestamptz ''2026-03-02'', ''2026-03-03'', ''1 hour'') g'
+SELECT plan('SELECT g, id FROM ' || :'hours' || ' LEFT JOIN history ON snowflake_time(id) BETWEEN g AND g');
+SELECT plan('SELECT g, kind FROM ' || :'hours' || ' JOIN history ON created_at BETWEEN g AND g');
+
+-- Order: a further key sorts each tie, a join keeps the order, and rows can be locked.
+SELECT plan('SELECT * FROM dated ORDER BY created_at DESC, kind LIMIT 5');
+SELECT plan('SELECT * FROM dated LEFT JOIN small ON small.id = kind ORDER BY created_at LIMIT 5');
+SELECT plan('SELECT * FROM dated ORDER BY created_at LIMIT 1 FOR UPDATE SKIP LOCKED');
+
+-- The ID that the order needs is not in the result.
+SELECT created_at FROM history ORDER BY created_at DESC LIMIT 1;
+SELECT s FROM (SELECT created_at FROM history ORDER BY created_at LIMIT 1) s;
+SELECT ARRAY(SELECT kind FROM dated ORDER BY created_at LIMIT 3);
+(SELECT kind FROM dated ORDER BY created_at LIMIT 2) EXCEPT (SELECT kind FROM history ORDER BY created_at LIMIT 1);
+
+-- A value that is no ID raises its error if it is among the results, and only then.
+CREATE TABLE odd AS TABLE events;
+INSERT INTO odd VALUES (-1, -1), (NULL, 0);
+CREATE INDEX ON odd (id);
+ANALYZE odd;
+SELECT min(snowflake_time(id)) FROM odd;
+SELECT kind FROM odd ORDER BY snowflake_time(id) LIMIT 1;
+SELECT max(snowflake_time(id)) FROM odd;
+SELECT min(snowflake_time(id)) FROM odd WHERE kind >= 0;
+
+-- An operator that sorts times in some other way is left to do so.
+CREATE FUNCTION by_minute(a timestamptz, b timestamptz) RETURNS integer IMMUTABLE
+	RETURN sign(extract(minute FROM a - 'epoch') - extract(minute FROM b - 'epoch'));
+CREATE FUNCTION earlier_minute(a timestamptz, b timestamptz) RETURNS boolean IMMUTABLE RETURN by_minute(a, b) < 0;
+CREATE FUNCTION same_minute(a timestamptz, b timestamptz) RETURNS boolean IMMUTABLE RETURN by_minute(a, b) = 0;
+CREATE OPERATOR <<< (LEFTARG = timestamptz, RIGHTARG = timestamptz, FUNCTION = earlier_minute);
+CREATE OPERATOR === (LEFTARG = timestamptz, RIGHTARG = timestamptz, FUNCTION = same_minute);
+CREATE OPERATOR CLASS minute_ops FOR TYPE timestamptz USING btree
+	AS OPERATOR 1 <<<, OPERATOR 3 ===, FUNCTION 1 by_minute(timestamptz, timestamptz);
+SELECT plan('SELECT * FROM dated ORDER BY created_at USING <<< LIMIT 5');
 
 -- A security barrier lets in a condition on its own time column, but not the decoder.
 CREATE VIEW guarded WITH (security_barrier) AS SELECT * FROM dated WHERE kind > 0;
@@ -146,6 +214,8 @@ SET ROLE regress_time_reader;
 SELECT plan(:'query');
 SELECT plan($$SELECT * FROM windows JOIN events ON snowflake_time(id) BETWEEN start AND stop$$);
 SELECT plan('SELECT * FROM archive');
+SELECT plan('SELECT * FROM events ORDER BY snowflake_time(id) LIMIT 5');
+SELECT min(snowflake_time(id)) FROM events;
 RESET ROLE;
 
 -- A domain over bigint.
@@ -154,6 +224,8 @@ CREATE TABLE typed AS SELECT id::event_id, kind FROM events;
 CREATE INDEX ON typed (id);
 ANALYZE typed;
 SELECT plan('SELECT * FROM typed WHERE ' || :'recent');
+SELECT plan($$SELECT * FROM typed WHERE (snowflake_time(id), id) > ('2026-03-02', 21743271936000005)
+	ORDER BY snowflake_time(id), id LIMIT 5$$);
 
 -- Left alone: a volatile bound, one from the same row, an equijoin, a layout that varies,
 -- a test that tells false from null, and a function that only looks like the decoder.
@@ -177,13 +249,14 @@ SELECT plan($$SELECT * FROM mixed a, mixed b
 SELECT plan($$SELECT * FROM mixed
 	WHERE snowflake_time(id) <= '2026-01-01' AND snowflake_time(id, 'js53') >= '2026-01-01'$$);
 
--- An expression index keeps its conditions, but not those on another layout or column.
+-- An expression index keeps its conditions and sorts, but not those on another layout or column.
 CREATE INDEX by_time ON events (snowflake_time(id));
 CREATE INDEX ON archive (snowflake_time(id, 'twitter'), snowflake_time(kind));
 ALTER TABLE small ADD other bigint;
 CREATE INDEX ON small (snowflake_time(other));
 ANALYZE events;
 SELECT plan(:'query');
+SELECT plan('SELECT * FROM dated ORDER BY created_at LIMIT 5');
 SELECT plan('SELECT * FROM history WHERE ' || :'recent');
 SELECT plan('SELECT * FROM (SELECT * FROM events WHERE kind > 0 UNION ALL TABLE archive) u WHERE ' || :'recent');
 SELECT plan('SELECT * FROM archive WHERE ' || :'recent');

@@ -33,6 +33,38 @@ my $count = "SELECT count(*) FROM public.events WHERE $first_day";
 like($server->sql("EXPLAIN $count", @as_app), $by_id, 'a first query, with the extension off the search_path');
 is($server->sql($count, @as_app), 24, 'needs no privilege beyond the decoder');
 
+my $time = '"My IDs".snowflake_time(id)';
+my $newest = "SELECT id FROM events ORDER BY $time DESC LIMIT 1";
+my $backward = qr/Scan Backward using events_pkey/;
+my $page = "SELECT id FROM events WHERE ($time, id) < (\$1, \$2) ORDER BY $time DESC, id DESC LIMIT 2";
+
+like($server->sql("EXPLAIN $newest", @as_app), $backward, 'a first query is sorted by the key');
+like($server->sql("EXPLAIN SELECT max($time) FROM events", @as_app), $backward, 'or takes its maximum from it');
+like(
+	$server->sql(
+		"EXPLAIN SELECT * FROM (SELECT id, $time AS at FROM events UNION ALL SELECT id, $time FROM events) u"
+		  . ' ORDER BY at DESC LIMIT 1',
+		@as_app),
+	$backward,
+	'also through a union');
+
+my @ids = split /\n/, $server->sql('SELECT id FROM events ORDER BY id LIMIT 4');
+my $prepare = "SET plan_cache_mode = force_generic_plan; PREPARE page(timestamptz, bigint) AS $page";
+like($server->sql("$prepare; EXPLAIN EXECUTE page(now(), 0)", @as_app), qr/$backward.*Index Cond: \(+id <= /s,
+	'a generic plan pages by the key');
+is( $server->sql(<<"SQL", @as_app), join("\n", @ids[ 2, 1, 3, 2, 0 ]), 'and follows its parameters');
+$prepare;
+EXECUTE page('2026-03-01 03:00', $ids[3]);
+EXECUTE page('2026-03-01 03:00', $ids[3] + 1);
+EXECUTE page('2026-03-01 01:00', NULL);
+EXECUTE page(NULL, $ids[3]);
+SQL
+
+# Work that grew with the square of their number would take over ten minutes.
+my $many = join ' AND ', map { "$time > to_timestamp($_)" } 1 .. 30_000;
+like($server->sql("SET statement_timeout = '2min'; EXPLAIN SELECT FROM events WHERE $many"),
+	qr/Index Cond: \(id >= \S+\)$/m, '30,000 conditions become one');
+
 # Whatever the rewrite might look up by name, the user has defined first.
 my $trap = 'SET search_path = trap, pg_catalog';
 $server->sql(<<"SQL", @as_app);
@@ -88,6 +120,21 @@ WHEN MATCHED THEN UPDATE SET seen = true
 SQL
 	like($server->sql("EXPLAIN $merge"), $by_id, 'MERGE uses the primary key');
 	is($server->sql("$merge; SELECT count(*) FROM events WHERE seen"), 48, 'and finds its rows');
+}
+
+SKIP:
+{
+	skip 'postgres_fdw is not installed', 1
+	  unless $server->sql(q{SELECT count(*) FROM pg_available_extensions WHERE name = 'postgres_fdw'});
+
+	my ($host, $port) = ($server->host, $server->port);
+	is( $server->sql(<<"SQL"), $ids[0], 'a foreign table is not asked to sort by the time');
+CREATE EXTENSION postgres_fdw;
+CREATE SERVER self FOREIGN DATA WRAPPER postgres_fdw OPTIONS (host '$host', port '$port', dbname 'postgres');
+CREATE USER MAPPING FOR CURRENT_USER SERVER self;
+CREATE FOREIGN TABLE remote (id bigint) SERVER self OPTIONS (table_name 'events');
+SELECT id FROM remote ORDER BY $time LIMIT 1;
+SQL
 }
 
 is($server->sql("BEGIN; DELETE FROM events WHERE $first_day; SELECT count(*) FROM events; ROLLBACK"), 976, 'DELETE');
