@@ -2,8 +2,8 @@
 -- Steering and watching the generator
 --
 
-CREATE FUNCTION snowflake_internal.resume_at(ms bigint, forget_lead boolean) RETURNS bigint
-	LANGUAGE plpgsql VOLATILE STRICT PARALLEL UNSAFE
+CREATE FUNCTION snowflake_internal.resume_at(ms bigint) RETURNS bigint
+	LANGUAGE plpgsql VOLATILE CALLED ON NULL INPUT PARALLEL UNSAFE
 	SET search_path = pg_catalog, pg_temp
 AS $$
 DECLARE
@@ -11,16 +11,12 @@ DECLARE
 BEGIN
 	LOCK snowflake_internal.word_lock IN SHARE UPDATE EXCLUSIVE MODE;
 
-	-- A word is above the reservation if a subscription has overwritten that.
-	old_ms := greatest(snowflake_internal.reserved_ms(),
-		max(snowflake_internal.word_ms(pg_sequence_last_value(snowflake_internal.word_sequence(number)))) + 1)
-		FROM generate_series(0, 3) AS number;
+	-- The word is past the reservation if a subscription has overwritten that.
+	old_ms := greatest(snowflake_internal.reserved_ms(), snowflake_internal.word_ms(last_value) + 1) FROM snowflake_internal.word;
+	ms := CASE WHEN ms IS NULL THEN least(old_ms, snowflake_internal.clock_ms() + 1) ELSE greatest(old_ms, ms) END;
 
-	-- The clock is read again: a tick may have been opened while we waited for the lock.
-	ms := CASE WHEN forget_lead THEN least(old_ms, snowflake_internal.clock_ms() + 1) ELSE greatest(old_ms, ms) END;
 	PERFORM setval('snowflake_internal.reservation', ms);
-	PERFORM setval(snowflake_internal.word_sequence(number), snowflake_internal.full_word(ms - 1))
-		FROM generate_series(0, 3) AS number;
+	PERFORM setval('snowflake_internal.word', snowflake_internal.full_word(ms - 1), false);	-- false spares currval()
 
 	-- Roll back, which releases the lock but undoes no setval().
 	RAISE SQLSTATE 'SF001';
@@ -29,7 +25,7 @@ EXCEPTION WHEN SQLSTATE 'SF001' THEN
 END
 $$;
 COMMENT ON FUNCTION snowflake_internal.resume_at IS
-	'make every word resume at a tick, and return by how many milliseconds they went back';
+	'resume no earlier than a tick, or for null at the clock; returns by how many milliseconds that went back';
 
 CREATE FUNCTION snowflake_advance(id bigint, layout snowflake_layout DEFAULT 'default') RETURNS void
 	LANGUAGE plpgsql VOLATILE STRICT PARALLEL UNSAFE
@@ -41,7 +37,7 @@ DECLARE
 BEGIN
 	PERFORM snowflake_internal.require_administrator('snowflake_advance');
 	ms := snowflake_internal.ms_of(id, parsed) + parsed.tick_ms;
-	PERFORM snowflake_internal.resume_at(least(ms, snowflake_internal.words_end_ms()), forget_lead => false);
+	PERFORM snowflake_internal.resume_at(least(ms, snowflake_internal.word_end_ms()));
 END
 $$;
 COMMENT ON FUNCTION snowflake_advance(bigint, snowflake_layout) IS
@@ -55,7 +51,7 @@ DECLARE
 	lead_ms bigint;
 BEGIN
 	PERFORM snowflake_internal.require_administrator('snowflake_reset');
-	lead_ms := snowflake_internal.resume_at(0, forget_lead => true);
+	lead_ms := snowflake_internal.resume_at(NULL);
 	IF lead_ms = 0 THEN
 		RAISE NOTICE 'snowflake IDs had no lead over the clock';
 	ELSE
@@ -67,7 +63,7 @@ $$;
 COMMENT ON FUNCTION snowflake_reset() IS
 	'forget a lead over the clock; IDs issued in that lead may repeat';
 
--- It reads no word, because a standby cannot.
+-- It does not read the word, because a standby cannot.
 CREATE FUNCTION snowflake_internal.status(
 	OUT node integer, OUT node_source text, OUT last_time timestamptz,
 	OUT lead interval, OUT reserved_until timestamptz, OUT layout_ends timestamptz,
@@ -86,3 +82,6 @@ BEGIN
 END
 $$;
 COMMENT ON FUNCTION snowflake_internal.status IS 'the row of snowflake_status';
+
+CREATE VIEW snowflake_status AS SELECT * FROM snowflake_internal.status();
+COMMENT ON VIEW snowflake_status IS 'the state of the ID generator';

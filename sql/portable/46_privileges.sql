@@ -1,13 +1,8 @@
 --
--- The view of the status, and who may touch the generator's state
+-- Who may touch the generator's state
 --
-
-CREATE VIEW snowflake_status AS SELECT * FROM snowflake_internal.status();
-COMMENT ON VIEW snowflake_status IS 'the state of the ID generator';
-
-REVOKE ALL ON FUNCTION snowflake_internal.status FROM PUBLIC;
-GRANT EXECUTE ON FUNCTION snowflake_internal.status TO pg_monitor;
-GRANT SELECT ON snowflake_status TO pg_monitor;
+-- This runs at each upgrade too, and so repairs a restore that left privileges out.
+--
 
 -- ALTER DEFAULT PRIVILEGES may have handed out setval(), the lock, or CREATE on the schema.
 DO $$
