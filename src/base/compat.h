@@ -7,9 +7,17 @@
 
 #include "access/xlog.h"
 #include "miscadmin.h"
+#include "storage/lwlock.h"
+#include "storage/proc.h"
 #include "utils/guc.h"
 #include "utils/guc_tables.h"
 
+#if PG_VERSION_NUM >= 150000
+#include "access/xlogrecovery.h"
+#else
+#include "postmaster/autovacuum.h"
+#include "replication/walsender.h"
+#endif
 #if PG_VERSION_NUM >= 160000
 #include "nodes/miscnodes.h"
 #include "varatt.h"
@@ -47,6 +55,33 @@ install_shmem_request_hook(shmem_request_hook_type hook,
 	hook();
 #endif
 }
+
+/* MaxBackends, which before 15 is not yet set when memory is requested. */
+static inline int
+max_backends(void)
+{
+#if PG_VERSION_NUM >= 150000
+	return MaxBackends;
+#else
+	return MaxConnections + autovacuum_max_workers + 1 + max_worker_processes +
+		   max_wal_senders;
+#endif
+}
+
+#if PG_VERSION_NUM >= 170000
+#define proc_lxid(proc) ((proc)->vxid.lxid)
+#else
+#define proc_lxid(proc) ((proc)->lxid)
+#endif
+
+/* Before 19, each process must be told the name of a tranche of locks. */
+#if PG_VERSION_NUM >= 190000
+#define new_lock_tranche(name) LWLockNewTrancheId(name)
+#define name_lock_tranche(tranche, name) ((void) 0)
+#else
+#define new_lock_tranche(name) LWLockNewTrancheId()
+#define name_lock_tranche(tranche, name) LWLockRegisterTranche(tranche, name)
+#endif
 
 /* The setting or placeholder of this name, or NULL. */
 static inline struct config_generic *

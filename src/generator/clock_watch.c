@@ -81,14 +81,15 @@ raise_offset(int64 offset_ms)
 {
 	int64 old_ms = (int64) pg_atomic_read_u64(&sf_shared->clock_offset_ms);
 
+	Assert(state_is_locked());
 	if (old_ms == 0 || offset_ms > old_ms)
 		pg_atomic_write_u64(&sf_shared->clock_offset_ms, offset_ms);
 }
 
 /*
  * IDs are about to be issued by this clock.  Returns the size of a step that
- * is still to be logged, or 0: the caller holds the lock, and logging can
- * block.
+ * is still to be logged, or 0.  Logging can block, so the caller does it after
+ * releasing the lock.
  */
 int64
 clock_accept(const Instant *now)
@@ -103,19 +104,21 @@ clock_accept(const Instant *now)
 
 /*
  * We have learnt of IDs up to time_ms.  If that is ahead of the clock, setting
- * the clock forward to match is no jump.  The caller holds the lock.
+ * the clock forward to match is no jump.
  */
 void
 clock_expect(const Instant *now, int64 time_ms)
 {
+	Assert(state_is_locked());
 	if (time_ms > now->wall_ms)
 		raise_offset(offset_of(now, time_ms));
 }
 
-/* Take the clock to be right as it stands.  The caller holds the lock. */
+/* Take the clock to be right as it stands. */
 void
 clock_forget_history(const Instant *now)
 {
+	Assert(state_is_locked());
 	pg_atomic_write_u64(&sf_shared->clock_offset_ms,
 						offset_of(now, now->wall_ms));
 	pg_atomic_write_u64(&sf_shared->episode, 0);

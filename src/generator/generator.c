@@ -14,7 +14,7 @@
 #include "generator/reservation.h"
 
 /* A connection sees a restored record within this time. */
-#define WINDOW_US (RESERVATION_MS * US_PER_MS)
+#define WINDOW_US USECS_PER_SEC
 
 /* How soon a call that waits for the clock notices that it was corrected. */
 #define CLOCK_POLL_US (50 * US_PER_MS)
@@ -189,6 +189,7 @@ window_covers(const Call *call, int64 tick_ms)
 {
 	return sf_window.generation == call->generation &&
 		   tick_ms < sf_window.until_ms &&
+		   Max(tick_ms, call->now.wall_ms) < sf_window.renew_ms &&
 		   call->now.steady_us < sf_window.expires_us &&
 		   (call->node != SERVER_NODE || sf_window.node != NO_NODE);
 }
@@ -199,7 +200,7 @@ open_window(const Call *call, int64 tick_ms)
 {
 	int32 node = NO_NODE;
 	int64 leased_ms = PG_INT64_MAX;
-	int64 reserved_ms;
+	Grant grant;
 
 	generator_close_window();
 	reservation_require_primary();
@@ -212,12 +213,13 @@ open_window(const Call *call, int64 tick_ms)
 		else if (!lease_cover(tick_ms, &node, &leased_ms))
 			return false;
 	}
-	if (!reservation_cover(call->generation, &call->now, tick_ms, &reserved_ms))
+	if (!reservation_cover(call->generation, &call->now, tick_ms, &grant))
 		return false;
 
 	sf_window.generation = call->generation;
 	sf_window.node = node;
-	sf_window.until_ms = Min(reserved_ms, leased_ms);
+	sf_window.until_ms = Min(grant.until_ms, leased_ms);
+	sf_window.renew_ms = grant.renew_ms;
 	sf_window.expires_us = call->now.steady_us + WINDOW_US;
 	return true;
 }
@@ -227,9 +229,11 @@ static void
 allow_usual_case(const Instant *now)
 {
 	int64 left_ms = (sf_window.expires_us - now->steady_us) / US_PER_MS;
-	int64 until_ms = Min(sf_window.until_ms, now->wall_ms + left_ms);
+	int64 until_ms = Min(sf_window.until_ms, sf_window.renew_ms);
 
-	/* It does not check that the tick fits the word, so stop short of that. */
+	until_ms = Min(until_ms, now->wall_ms + left_ms);
+
+	/* generator_take() does not check that the tick fits in the word. */
 	until_ms = Min(until_ms, word_max_tick(MAX_COUNTER_BITS));
 
 	sf_window.usual_from_ms = now->wall_ms;
@@ -253,9 +257,11 @@ issue(Call *call, StepRun run, bool paced, IdRun *ids)
 
 	if (paced && !claim_paced_tick(call))
 		return false;
+
+	takers_join(Max(tick_ms, call->now.wall_ms));
 	if (!pg_atomic_compare_exchange_u64(&call->slot->word, &call->word,
 										run.last) ||
-		call->generation != state_generation())
+		!state_confirm_swap(call->generation))
 		return false;
 
 	sf_window.usual_span_ms = 0;

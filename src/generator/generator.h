@@ -3,7 +3,7 @@
  *		Taking IDs from the shared words: the usual case.
  *
  * All that is costly to check (the node, the reservation, the lease, a jump of
- * the clock) is checked about once a second, and summed up in this backend's
+ * the clock) is checked about twice a second, and summed up in this backend's
  * window.  Within it an ID costs one clock read and one compare-and-swap, with
  * no lock and no allocation.  Everything else is left to generator.c.
  */
@@ -28,6 +28,7 @@ typedef struct Window
 	uint32 generation;
 	int32 node;		  /* the server's, or NO_NODE if not looked up */
 	int64 until_ms;	  /* ticks that begin before this may be issued */
+	int64 renew_ms;	  /* time of IDs at which to read the record again */
 	int64 expires_us; /* steady time at which to read the record again */
 } Window;
 
@@ -90,9 +91,10 @@ generator_take(const Layout *layout, int32 node, uint64 count)
 		sf_window.last_nsec = reading.tv_nsec;
 		while (likely(step_on_time(old, now_tick, &request, &run)))
 		{
+			takers_join(now_ms);
 			if (likely(pg_atomic_compare_exchange_u64(word, &old, run.last)))
 			{
-				if (likely(sf_window.generation == state_generation()))
+				if (likely(state_confirm_swap(sf_window.generation)))
 					return pack_run(layout, ticks, id_node, run);
 				break;
 			}

@@ -9,20 +9,39 @@
  * transaction ID, is refused in read-only transactions and parallel workers,
  * and leaves its WAL unflushed until commit.
  *
- * There are two copies.  Dumps carry "dumped_reservation", so a restore calls
- * setval() on it, perhaps with an older time.  They leave "reservation" alone,
- * and the reader takes the later of the two.
+ * Others set sequences too, perhaps to an older time, so there are three
+ * copies, and the reader takes the latest:
+ *
+ * The sequence "dumped_reservation" is carried by dumps, and set by a restore.
+ *
+ * The sequence "reservation" is left alone by dumps.  It is carried by
+ * pg_upgrade, and set by logical replication of all sequences.
+ *
+ * The tail follows the last column of that sequence's tuple.  PostgreSQL logs
+ * and copies the tuple whole, so the tail goes wherever the page does, but no
+ * SQL command sets it.
  */
 #include "postgres.h"
 
 #include "access/generic_xlog.h"
+#include "access/genam.h"
 #include "access/htup_details.h"
-#include "access/relation.h"
+#include "access/table.h"
+#include "catalog/dependency.h"
 #include "catalog/namespace.h"
+#include "catalog/pg_authid.h"
+#include "catalog/pg_sequence.h"
+#include "commands/extension.h"
 #include "commands/sequence.h"
+#include "miscadmin.h"
 #include "storage/bufmgr.h"
+#include "storage/lmgr.h"
+#include "utils/acl.h"
+#include "utils/fmgroids.h"
+#include "utils/inval.h"
 #include "utils/lsyscache.h"
 #include "utils/rel.h"
+#include "utils/snapmgr.h"
 
 #include "generator/record.h"
 
@@ -31,43 +50,180 @@
 /* As nextval() takes: it conflicts only with DDL on the sequence. */
 #define RECORD_LOCKMODE RowExclusiveLock
 
-static const char *const copy_names[RECORD_COPIES] = {"reservation",
-													  "dumped_reservation"};
+/* Where the tail begins, counting from the first column. */
+#define TAIL_OFFSET 24
+
+StaticAssertDecl(sizeof(FormData_pg_sequence_data) <= TAIL_OFFSET,
+				 "the tail must follow the columns");
+
+static const char *const page_names[RECORD_PAGES] = {"reservation",
+													 "dumped_reservation"};
 
 /*
- * Needs no privilege.  The lookup is repeated if the extension was dropped,
- * and perhaps created again, while we waited for the lock.
+ * A database's owner can drop the extension in the middle of a statement, and
+ * make a sequence of the same name.  What it says would move the whole server.
  */
-static Relation
-open_copy(const char *name)
+static bool
+is_our_sequence(Oid relid)
 {
-	for (;;)
+	Oid extension = get_extension_oid("snowflake", true);
+
+	return OidIsValid(extension) &&
+		   getExtensionOfObject(RelationRelationId, relid) == extension &&
+		   get_rel_relkind(relid) == RELKIND_SEQUENCE;
+}
+
+/* Needs no privilege. */
+static Oid
+find_sequence(int page)
+{
+	static Oid checked[RECORD_PAGES];
+	Oid relid = get_relname_relid(page_names[page],
+								  get_namespace_oid(RECORD_SCHEMA, true));
+
+	if (!OidIsValid(relid) ||
+		(relid != checked[page] && !is_our_sequence(relid)))
+		ereport(ERROR, errcode(ERRCODE_UNDEFINED_TABLE),
+				errmsg("sequence %s.%s, which holds the snowflake reservation, does not exist",
+					   RECORD_SCHEMA, page_names[page]),
+				errhint(
+					"If it was renamed, rename it back. If the extension was dropped, run: CREATE EXTENSION snowflake;"));
+	checked[page] = relid;
+	return relid;
+}
+
+/*
+ * Is the sequence gone, or being dropped or altered?  If by a transaction that
+ * is still running, *xid is set to that.
+ *
+ * We ask pg_sequence, since a GRANT that grants nothing updates pg_class.
+ */
+static bool
+sequence_is_changing(Oid relid, TransactionId *xid)
+{
+	Relation catalog = table_open(SequenceRelationId, AccessShareLock);
+	SnapshotData dirty;
+	ScanKeyData key;
+	SysScanDesc scan;
+	bool exists;
+
+	InitDirtySnapshot(dirty);
+	ScanKeyInit(&key, Anum_pg_sequence_seqrelid, BTEqualStrategyNumber,
+				F_OIDEQ, ObjectIdGetDatum(relid));
+	scan = systable_beginscan(catalog, SequenceRelidIndexId, true, &dirty, 1,
+							  &key);
+	exists = HeapTupleIsValid(systable_getnext(scan));
+	if (exists)
+		*xid = TransactionIdIsValid(dirty.xmin) ? dirty.xmin : dirty.xmax;
+	systable_endscan(scan);
+	table_close(catalog, AccessShareLock);
+
+	return !exists || TransactionIdIsValid(*xid);
+}
+
+/*
+ * Pin a sequence's page.  Returns false if DDL is in the way, and sets *xid if
+ * there is a transaction to wait for.
+ *
+ * We never queue for the relation's lock.  Several commands take a strong lock
+ * before they check privileges, so any role could keep us waiting.  If the
+ * lock is not free but the catalog shows no change, we do without it.  The pin
+ * then keeps the file from being removed until we are done, and should a
+ * superuser's ALTER SEQUENCE lose one write, the other sequence still has it.
+ */
+static bool
+try_pin_page(RecordPage *page, TransactionId *xid)
+{
+	page->locked = ConditionalLockRelationOid(page->relid, RECORD_LOCKMODE);
+	page->relation = RelationIdGetRelation(page->relid);
+	if (page->relation == NULL)
+		return false;
+
+	page->buffer = ReadBuffer(page->relation, 0);
+	return page->locked || !sequence_is_changing(page->relid, xid);
+}
+
+static void
+release_pages(Record *record)
+{
+	for (int i = 0; i < RECORD_PAGES; i++)
 	{
-		Oid relid =
-			get_relname_relid(name, get_namespace_oid(RECORD_SCHEMA, true));
-		Relation relation;
+		RecordPage *page = &record->pages[i];
 
-		if (get_rel_relkind(relid) != RELKIND_SEQUENCE)
-			ereport(ERROR, errcode(ERRCODE_UNDEFINED_TABLE),
-					errmsg("sequence %s.%s, which holds the snowflake reservation, does not exist",
-						   RECORD_SCHEMA, name),
-					errhint(
-						"If it was renamed, rename it back. If the extension was dropped, run: CREATE EXTENSION snowflake;"));
-
-		relation = try_relation_open(relid, RECORD_LOCKMODE);
-		if (relation != NULL)
-			return relation;
+		if (page->relation != NULL)
+		{
+			ReleaseBuffer(page->buffer);
+			RelationClose(page->relation);
+		}
+		if (page->locked)
+			UnlockRelationOid(page->relid, RECORD_LOCKMODE);
 	}
 }
 
-static Form_pg_sequence_data
+static void
+pin_pages(Record *record)
+{
+	for (;;)
+	{
+		TransactionId xid = InvalidTransactionId;
+		bool pinned = true;
+
+		AcceptInvalidationMessages();
+		for (int i = 0; i < RECORD_PAGES; i++)
+			record->pages[i] = (RecordPage){.relid = find_sequence(i)};
+		for (int i = 0; i < RECORD_PAGES && pinned; i++)
+			pinned = try_pin_page(&record->pages[i], &xid);
+		if (pinned)
+			return;
+
+		release_pages(record);
+		if (TransactionIdIsValid(xid))
+			XactLockTableWait(xid, NULL, NULL, XLTW_None);
+		CHECK_FOR_INTERRUPTS();
+	}
+}
+
+static HeapTupleHeader
 page_tuple(Page page)
 {
-	HeapTupleHeader header =
-		(HeapTupleHeader) PageGetItem(page,
-									  PageGetItemId(page, FirstOffsetNumber));
+	return (HeapTupleHeader) PageGetItem(page,
+										 PageGetItemId(page, FirstOffsetNumber));
+}
 
-	return (Form_pg_sequence_data) ((char *) header + header->t_hoff);
+static Form_pg_sequence_data
+page_columns(Page page)
+{
+	HeapTupleHeader tuple = page_tuple(page);
+
+	return (Form_pg_sequence_data) ((char *) tuple + tuple->t_hoff);
+}
+
+static RecordTail
+read_tail(Page page)
+{
+	int length = (int) ItemIdGetLength(PageGetItemId(page, FirstOffsetNumber)) -
+				 page_tuple(page)->t_hoff - TAIL_OFFSET;
+	RecordTail tail = {0};
+
+	if (length > 0)
+		memcpy(&tail, (char *) page_columns(page) + TAIL_OFFSET,
+			   Min(length, sizeof(tail)));
+	return tail;
+}
+
+static void
+write_tail(Page page, const RecordTail *tail)
+{
+	HeapTupleHeader old = page_tuple(page);
+	Size offset = old->t_hoff + TAIL_OFFSET;
+	char tuple[UCHAR_MAX + TAIL_OFFSET + sizeof(RecordTail)];
+
+	/* The page holds the padding after the columns, tail or no tail. */
+	memcpy(tuple, old, offset);
+	memcpy(tuple + offset, tail, sizeof(RecordTail));
+	if (!PageIndexTupleOverwrite(page, FirstOffsetNumber, tuple,
+								 offset + sizeof(RecordTail)))
+		elog(ERROR, "could not write the snowflake reservation");
 }
 
 /*
@@ -77,41 +233,53 @@ page_tuple(Page page)
 void
 record_open(Record *record, LWLock *lock)
 {
-	for (int i = 0; i < RECORD_COPIES; i++)
-	{
-		record->relations[i] = open_copy(copy_names[i]);
-		record->buffers[i] = ReadBuffer(record->relations[i], 0);
-	}
+	bool missing = false;
+
+	pin_pages(record);
+	record->owner_can_set =
+		pg_class_aclcheck_ext(record->pages[COPY_DUMPED].relid,
+							  ROLE_PG_DATABASE_OWNER, ACL_UPDATE,
+							  &missing) == ACLCHECK_OK;
 
 	LWLockAcquire(lock, LW_EXCLUSIVE);
 
 	record->lsn = InvalidXLogRecPtr;
-	for (int i = 0; i < RECORD_COPIES; i++)
+	for (int i = 0; i < RECORD_PAGES; i++)
 	{
-		Page page = BufferGetPage(record->buffers[i]);
+		Page page = BufferGetPage(record->pages[i].buffer);
 
-		LockBuffer(record->buffers[i], BUFFER_LOCK_EXCLUSIVE);
-		record->values[i].until_ms = page_tuple(page)->last_value;
-		record->values[i].mark = page_tuple(page)->log_cnt;
+		LockBuffer(record->pages[i].buffer, BUFFER_LOCK_EXCLUSIVE);
+		record->values[i].until_ms = page_columns(page)->last_value;
+		record->values[i].mark = page_columns(page)->log_cnt;
 		record->lsn = Max(record->lsn, PageGetLSN(page));
 	}
+	record->tail = read_tail(BufferGetPage(record->pages[COPY_LOCAL].buffer));
+	record->values[COPY_TAIL] = record->tail.value;
 }
 
-/* Write both copies at once.  They are durable once record->lsn is flushed. */
+/*
+ * Write every copy at once.  They are durable once record->lsn is flushed.
+ *
+ * We log whole pages, which are nearly all hole.  A difference would not do:
+ * nextval() logs a value other than the one that it leaves on the page, so
+ * recovery would apply our difference to other bytes than we did.
+ */
 void
-record_write(Record *record, RecordValue value)
+record_write(Record *record, const RecordTail *tail)
 {
-	GenericXLogState *xlog = GenericXLogStart(record->relations[0]);
+	GenericXLogState *xlog = GenericXLogStart(record->pages[0].relation);
 
-	for (int i = 0; i < RECORD_COPIES; i++)
+	for (int i = 0; i < RECORD_PAGES; i++)
 	{
-		Form_pg_sequence_data tuple =
-			page_tuple(GenericXLogRegisterBuffer(xlog, record->buffers[i], 0));
+		Page page = GenericXLogRegisterBuffer(xlog, record->pages[i].buffer,
+											  GENERIC_XLOG_FULL_IMAGE);
+		Form_pg_sequence_data columns = page_columns(page);
 
-		tuple->last_value = value.until_ms;
-		tuple->log_cnt = value.mark;
-		tuple->is_called = true;
-		record->values[i] = value;
+		columns->last_value = tail->value.until_ms;
+		columns->log_cnt = tail->value.mark;
+		columns->is_called = true;
+		if (i == COPY_LOCAL)
+			write_tail(page, tail);
 	}
 	record->lsn = GenericXLogFinish(xlog);
 }
@@ -120,9 +288,10 @@ record_write(Record *record, RecordValue value)
 void
 record_close(Record *record, LWLock *lock)
 {
-	for (int i = 0; i < RECORD_COPIES; i++)
-		UnlockReleaseBuffer(record->buffers[i]);
+	Assert(LWLockHeldByMeInMode(lock, LW_EXCLUSIVE));
+
+	for (int i = 0; i < RECORD_PAGES; i++)
+		LockBuffer(record->pages[i].buffer, BUFFER_LOCK_UNLOCK);
 	LWLockRelease(lock);
-	for (int i = 0; i < RECORD_COPIES; i++)
-		relation_close(record->relations[i], RECORD_LOCKMODE);
+	release_pages(record);
 }

@@ -7,8 +7,12 @@
 
 #include "base/clock.h"
 
-/* How far ahead a write reserves; so, how often a busy database flushes. */
-#define RESERVATION_MS 1000
+/* The reservation's part in a window. */
+typedef struct Grant
+{
+	int64 until_ms; /* ticks that begin before this are durably reserved */
+	int64 renew_ms; /* ask again when IDs reach this time */
+} Grant;
 
 typedef struct ReservationStatus
 {
@@ -17,8 +21,11 @@ typedef struct ReservationStatus
 } ReservationStatus;
 
 extern void reservation_require_primary(void);
-extern bool reservation_cover(uint32 generation, const Instant *now,
-							  int64 tick_ms, int64 *until_ms);
+extern bool reservation_cover(uint32 generation, const Instant *reading,
+							  int64 tick_ms, Grant *grant);
+extern int64 reservation_durable_ms(void);
+extern bool reservation_needs_standbys(void);
+extern void reservation_wait_for_standbys(void);
 extern void reservation_advance(int64 floor_ms);
 extern int64 reservation_reset(void);
 extern ReservationStatus reservation_status(void);

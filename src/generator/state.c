@@ -2,18 +2,14 @@
  * state.c
  *		Shared memory, and what is done to all of its words at once.
  *
- * The first backend that needs the state creates it, whether or not the
- * library was preloaded.  It is lost at every restart, a crash included; the
- * reservation makes up for that.
+ * The state is lost at every restart, a crash included.  The reservation makes
+ * up for that.
  */
 #include "postgres.h"
 
-#include "miscadmin.h"
-#include "storage/ipc.h"
-#include "storage/shmem.h"
-
 #include "base/clock.h"
 #include "base/compat.h"
+#include "base/segment.h"
 #include "generator/state.h"
 #include "generator/step.h"
 
@@ -25,39 +21,30 @@
 
 SharedState *sf_shared;
 
-static shmem_request_hook_type prev_shmem_request_hook;
-
-static void
-request_shmem(void)
+static Size
+state_size(void)
 {
-	if (prev_shmem_request_hook)
-		prev_shmem_request_hook();
-	RequestAddinShmemSpace(sizeof(SharedState));
-}
-
-void
-state_init(void)
-{
-	if (process_shared_preload_libraries_in_progress)
-		install_shmem_request_hook(request_shmem, &prev_shmem_request_hook);
+	return sizeof(SharedState) + max_backends() * sizeof(TakerSlot);
 }
 
 static void
-create_state(SharedState *state, uint64 nonce)
+create_state(void *address)
 {
-	memset(state, 0, sizeof(SharedState));
+	SharedState *state = address;
+
+	memset(state, 0, state_size());
+	if (!pg_strong_random(&state->nonce, sizeof(state->nonce)))
+		elog(ERROR, "could not generate a random number");
+	state->created_us = clock_steady_us();
+
 	foreach_slot(tick, bits)
 	{
 		pg_atomic_init_u64(&state->slots[tick][bits].word, 0);
 		pg_atomic_init_u64(&state->slots[tick][bits].due_us, 0);
 	}
 	pg_atomic_init_u32(&state->generation, 0);
-#if PG_VERSION_NUM >= 190000
-	LWLockInitialize(&state->lock, LWLockNewTrancheId("snowflake"));
-#else
-	LWLockInitialize(&state->lock, LWLockNewTrancheId());
-#endif
-	state->nonce = nonce;
+	LWLockInitialize(&state->lock, new_lock_tranche("snowflake"));
+	pg_atomic_init_u64(&state->granted_lsn, InvalidXLogRecPtr);
 	pg_atomic_init_u32(&state->flush_ms, 0);
 	state->lease.node = NO_NODE;
 	node_shared_init(&state->node);
@@ -67,39 +54,39 @@ create_state(SharedState *state, uint64 nonce)
 	pg_atomic_init_flag(&state->jump_logged);
 	pg_atomic_init_u64(&state->counter_waits, 0);
 	pg_atomic_init_u64(&state->clock_setbacks, 0);
+	for (int i = 0; i < MaxBackends; i++)
+		SpinLockInit(&state->takers[i].mutex);
+}
+
+/*
+ * Without preloading, connections that loaded an older library can outlive an
+ * upgrade.  So the number in the name must change whenever SharedState does.
+ * The two states then see each other's reservations as inherited.
+ */
+void
+state_init(void)
+{
+	static const Segment segment = {"snowflake 2", state_size, create_state};
+
+	segment_register(&segment);
 }
 
 void
 state_attach(void)
 {
-	SharedState *state;
-	uint64 nonce;
-	bool found;
-
 	if (sf_shared != NULL)
 		return;
 
-	/* Drawn first: an error below would leave the state half made. */
-	if (!pg_strong_random(&nonce, sizeof(nonce)))
-		elog(ERROR, "could not generate a random number");
-
-	LWLockAcquire(AddinShmemInitLock, LW_EXCLUSIVE);
-	state = ShmemInitStruct("snowflake", sizeof(SharedState), &found);
-	if (!found)
-		create_state(state, nonce);
-	LWLockRelease(AddinShmemInitLock);
-
-#if PG_VERSION_NUM < 190000
-	LWLockRegisterTranche(state->lock.tranche, "snowflake");
-#endif
-	sf_shared = state;
+	sf_shared = segment_attach();
+	name_lock_tranche(sf_shared->lock.tranche, "snowflake");
 }
 
-/* The caller holds the lock.  This is a full memory barrier. */
 void
 state_revoke_windows(void)
 {
+	Assert(state_is_locked());
 	pg_atomic_fetch_add_u32(&sf_shared->generation, 1);
+	pg_memory_barrier(); /* pairs with state_confirm_swap() */
 }
 
 /* When the latest tick used in any layout began; 0 if there is none. */
@@ -117,10 +104,11 @@ state_last_ms(void)
 	return last_ms;
 }
 
-/* Use up the ticks that begin before floor_ms.  The caller holds the lock. */
+/* Use up the ticks that begin before floor_ms. */
 void
 state_skip_to(int64 floor_ms)
 {
+	Assert(state_is_locked());
 	if (floor_ms <= 0)
 		return;
 
@@ -138,11 +126,12 @@ state_skip_to(int64 floor_ms)
 
 /*
  * Bring every word that is ahead of the clock back to it, but leave the ticks
- * before floor_ms used up.  The caller holds the lock.
+ * before floor_ms used up.
  */
 void
 state_forget_lead(int64 floor_ms)
 {
+	Assert(state_is_locked());
 	foreach_slot(tick, bits)
 	{
 		pg_atomic_uint64 *word = &sf_shared->slots[tick][bits].word;

@@ -19,6 +19,7 @@
 #include "storage/lwlock.h"
 
 #include "generator/lease.h"
+#include "generator/takers.h"
 #include "layout/layout.h"
 
 /*
@@ -48,10 +49,15 @@ typedef struct SharedState
 
 	LWLock lock;
 
-	/* reservation.c; protected by the lock */
-	uint64 nonce; /* random, and new at every start */
+	/* These never change. */
+	uint64 nonce;	  /* random, and new at every start */
+	int64 created_us; /* by the steady clock */
+
+	/* reservation.c; the lock protects all but the reading of the atomics */
 	uint16 resets;
-	pg_atomic_uint32 flush_ms; /* how long the last write took; no lock */
+	bool first_tick_skipped;
+	pg_atomic_uint64 granted_lsn; /* no window rests on a later record */
+	pg_atomic_uint32 flush_ms;	  /* a slow flush's length; set with no lock */
 
 	/* lease.c; protected by the lock */
 	Lease lease;
@@ -69,10 +75,10 @@ typedef struct SharedState
 	/* snowflake_status */
 	pg_atomic_uint64 counter_waits;
 	pg_atomic_uint64 clock_setbacks;
-} SharedState;
 
-/* Without preloading, this must fit the server's spare 100 kB with ease. */
-StaticAssertDecl(sizeof(SharedState) < 16000, "shared state has grown");
+	/* takers.c; one for each backend */
+	TakerSlot takers[FLEXIBLE_ARRAY_MEMBER];
+} SharedState;
 
 extern SharedState *sf_shared; /* NULL until state_attach() */
 
@@ -82,6 +88,12 @@ extern void state_revoke_windows(void);
 extern int64 state_last_ms(void);
 extern void state_skip_to(int64 floor_ms);
 extern void state_forget_lead(int64 floor_ms);
+
+static inline bool
+state_is_locked(void)
+{
+	return LWLockHeldByMeInMode(&sf_shared->lock, LW_EXCLUSIVE);
+}
 
 static inline Slot *
 state_slot(const Layout *layout)
@@ -93,6 +105,22 @@ static inline uint32
 state_generation(void)
 {
 	return pg_atomic_read_u32(&sf_shared->generation);
+}
+
+/*
+ * Is a window of this generation still good, now that a word has been swapped?
+ *
+ * The swap and this read must not change places.  PostgreSQL documents its
+ * compare-and-swap as a full barrier, and on x86 it is one.  On arm64 without
+ * LSE it is a load and a store with no barrier after them.
+ */
+static inline bool
+state_confirm_swap(uint32 generation)
+{
+#if !defined(__x86_64__) && !defined(__i386__)
+	pg_memory_barrier();
+#endif
+	return generation == state_generation();
 }
 
 #endif /* SNOWFLAKE_STATE_H */

@@ -1,17 +1,21 @@
 /*
  * slow_disk.c
- *		For LD_PRELOAD: every WAL flush takes FLUSH_MS longer.
+ *		For LD_PRELOAD: every WAL flush takes FLUSH_MS longer.  With
+ *		LOG_FLUSHES, the server's log names the process that made it.
  */
+#include <stdio.h>
 #include <unistd.h>
 
-/* By default, longer than a reservation lasts. */
 #ifndef FLUSH_MS
-#define FLUSH_MS 1050
+#define FLUSH_MS 20
 #endif
 
 int
 fdatasync(int fildes)
 {
+#ifdef LOG_FLUSHES
+	dprintf(STDERR_FILENO, "flush by %d\n", (int) getpid());
+#endif
 	usleep(FLUSH_MS * 1000);
 	return fsync(fildes);
 }

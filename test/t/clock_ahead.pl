@@ -103,7 +103,7 @@ $server->set_clock("$minute:00.5");
 $server->id;
 $server->set_clock("$minute:00.2");
 $server->restart('immediate');
-like($server->messages('SELECT snowflake_reset()'), qr/WARNING.*forgot a lead of 1\.[23]/, 'a reset owns up to a small lead too');
+like($server->messages('SELECT snowflake_reset()'), qr/WARNING.*forgot a lead of 1\.[45]/, 'a reset owns up to a small lead too');
 $server->set_clock('+0');
 $server->sql('SELECT snowflake_reset()');
 

@@ -74,9 +74,4 @@ $second->stop('immediate');
 $first->promote;
 all_later(take_ids($first), $before, 'failback');
 
-# A call does not wait for a synchronous standby, not even for one that is gone.
-$first->configure(synchronous_standby_names => 'second');
-$first->set_clock('+2h');
-like($first->id(timeout => 60), qr/^\d+$/, 'a new reservation needs no standby');
-
 done_testing();

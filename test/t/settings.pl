@@ -82,7 +82,5 @@ like($server->messages('SET snowflake.node_id = 9', @as_app), qr/55P02/, 'preloa
 	local $ENV{PGOPTIONS} = '-c snowflake.node_id=9';
 	like($server->messages($next, @as_app), qr/FATAL.*cannot be changed now/, 'and so is PGOPTIONS');
 }
-cmp_ok($server->sql(q{SELECT allocated_size FROM pg_shmem_allocations WHERE name = 'snowflake'}),
-	'<', 16_000, 'shared memory stays under 16 kB');
 
 done_testing();

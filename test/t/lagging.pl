@@ -1,0 +1,67 @@
+# Promotion of a standby that lacks the last reservations.  All clocks are true.
+use strict;
+use warnings;
+
+use Snowflake::Pair;
+use Snowflake::Server;
+use Test::More;
+
+my $pair = Snowflake::Pair->create;
+my $lead = 'SELECT extract(epoch FROM lead) FROM snowflake_status';
+
+# These fill a tick each, so that in a lead they move as fast as any can.
+sub take
+{
+	my ($server, $count) = @_;
+	return $server->sql("SET client_min_messages = error; SELECT max(id) FROM snowflake_nextvals($count, 'counter=0') AS id");
+}
+
+sub start_lead
+{
+	my ($interval) = @_;
+	$pair->primary->sql("SELECT snowflake_advance(snowflake_bound(now() + interval '$interval'))");
+	return;
+}
+
+$pair->cut_off;
+my $before = take($pair->primary, 100);
+$pair->primary->stop;
+$pair->promote;
+cmp_ok(take($pair->primary, 1), '>', $before, 'with no lead, IDs follow');
+is($pair->primary->sql($lead), '0.000000', 'and the promotion makes none');
+$pair->rewind;
+
+start_lead('1 hour');
+$pair->cut_off;
+$before = take($pair->primary, 3500);
+$pair->primary->stop('immediate');
+$pair->promote;
+cmp_ok(take($pair->primary, 1), '>', $before, 'with a lead, IDs follow all that the old primary reached');
+cmp_ok($pair->primary->sql($lead), '<', 3603, 'and the lead is hardly longer');
+$pair->rewind;
+
+# The old primary goes on after the promotion, while the new one is nearly idle.
+$pair->cut_off;
+$pair->promote;
+take($pair->primary, 1);
+$before = take($pair->standby, 6000);
+take($pair->primary, 1);
+$pair->primary->sql(q{SELECT snowflake_advance(snowflake_nextval())});
+$pair->rewind;
+$pair->cut_off;
+$pair->primary->stop;
+$pair->promote;
+cmp_ok(take($pair->primary, 1), '>', $before, 'a server that is rewound and promoted again follows its own lost IDs');
+$pair->rewind;
+
+# The record says that there was a lead, but the clock has passed it since.
+$pair->primary->sql('SELECT snowflake_reset()');
+start_lead('2 seconds');
+$pair->primary->wait_until(q{SELECT reserved_until < now() FROM snowflake_status});
+$pair->primary->sql('CREATE TABLE committed_later ()');
+$pair->catch_up;
+$pair->promote;
+take($pair->primary, 1);
+is($pair->primary->sql($lead), '0.000000', 'a lead that is over does not come back');
+
+done_testing();
