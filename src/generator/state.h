@@ -18,6 +18,7 @@
 #include "port/atomics.h"
 #include "storage/lwlock.h"
 
+#include "generator/feed.h"
 #include "generator/lease.h"
 #include "generator/takers.h"
 #include "layout/layout.h"
@@ -75,6 +76,9 @@ typedef struct SharedState
 	/* snowflake_status */
 	pg_atomic_uint64 counter_waits;
 	pg_atomic_uint64 clock_setbacks;
+
+	/* feed.c; protected by the lock */
+	Feed feeds[MAX_FEEDS];
 
 	/* takers.c; one for each backend */
 	TakerSlot takers[FLEXIBLE_ARRAY_MEMBER];
