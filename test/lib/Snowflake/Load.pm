@@ -12,11 +12,12 @@ use PostgreSQL::Test::Utils;
 
 my $clients_started = 0;
 
-# Starts one client for each layout given, and returns once all are at work.
+# Starts one client for each layout, or [layout, database], and returns once all
+# are at work.
 sub start
 {
 	my ($class, $server, @layouts) = @_;
-	my @clients = map { _start_client($server, $_) } @layouts;
+	my @clients = map { _start_client($server, ref ? @{$_} : ($_, 'postgres')) } @layouts;
 
 	$server->wait_until(
 		q{SELECT count(*) = } . @clients . q{ FROM pg_stat_progress_copy WHERE tuples_processed > 0});
@@ -25,17 +26,17 @@ sub start
 
 sub _start_client
 {
-	my ($server, $layout) = @_;
+	my ($server, $layout, $database) = @_;
 	my $file = $server->basedir . '/client' . ++$clients_started;
 	my $query = <<"SQL";
 COPY (SELECT id, extract(epoch FROM snowflake_time(id, '$layout') - clock_timestamp())
 	FROM (SELECT snowflake_nextval('$layout') AS id, generate_series(1, 20000000)) AS s) TO STDOUT
 SQL
-	my $process = IPC::Run::start([ 'psql', '-X', '-d', $server->connstr('postgres'), '-c', $query ],
+	my $process = IPC::Run::start([ 'psql', '-X', '-d', $server->connstr($database), '-c', $query ],
 		'<', \undef, '>', $file, '2>', "$file.err",
 		IPC::Run::timeout($PostgreSQL::Test::Utils::timeout_default));
 
-	return { layout => $layout, file => $file, process => $process };
+	return { layout => $layout, database => $database, file => $file, process => $process };
 }
 
 sub cancel
@@ -45,8 +46,8 @@ sub cancel
 	return $self->finish;
 }
 
-# Waits for the clients to end.  Returns for each its layout, its ids in order,
-# the greatest lead of an ID over the clock in seconds, and its error.
+# Waits for the clients to end.  Returns for each its layout, its database, its
+# ids in order, the greatest lead of an ID over the clock in seconds, and its error.
 sub finish
 {
 	my ($self) = @_;
@@ -68,6 +69,7 @@ sub _finish_client
 	unlink $client->{file};
 	return {
 		layout => $client->{layout},
+		database => $client->{database},
 		ids => \@ids,
 		lead => max(@leads),
 		error => slurp_file("$client->{file}.err")
