@@ -69,7 +69,11 @@ INSERT INTO spelling SELECT 'epoch=' || typed, 'tsid' FROM unnest(ARRAY[
 	'2020-01-01 00:00:00 +0000 UTC', '2020-01-01T00:00Z[UTC]',
 	'1577836800000L', '1577836800000n', '1_577_836_800_000', '1577836800000.000000', '1577836800000 ms',
 	'1577836800s', '1577836800.0']) AS typed;
+INSERT INTO spelling SELECT 'epoch=' || typed, 'time=41, node=10, counter=12, tick=1ms, epoch=2020-01-31T09:00:00Z'
+FROM unnest(ARRAY['2020/1/31 9:00', '20200131T090000', '20200131090000', '31.01.2020 09:00:00.000',
+	'1/31/2020 9:00 PM +12', 'Fri, 31 January 2020 9:00']) AS typed;
 INSERT INTO spelling VALUES
+	('epoch=86400000ms', 'time=41, node=10, counter=12, tick=1ms, epoch=1970-01-02'),
 	('epoch=1288834974.657000', 'twitter'),
 	('epoch=202001010000ms', 'time=41, node=10, counter=12, tick=1ms, epoch=1976-05-26T23:23:30Z');
 

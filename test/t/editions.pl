@@ -16,18 +16,19 @@ srand $seed;
 note "seed $seed";
 
 my $server = Snowflake::Server->create('main', init => [ extra => ['--encoding=UTF8'] ]);
-$server->sql('CREATE DATABASE portable');
-$server->install_portable(database => 'portable');
-
 my @presets = split /\n/, $server->sql('SELECT name FROM snowflake_presets');
 my @collations = (q{}, ' COLLATE "POSIX"');
+my $has_icu = $server->sql(q{SELECT count(*) FROM pg_collation WHERE collprovider = 'i'}) > 0;
 
-# Turkish has another lower case for "I", and this one takes "a" to equal "A".
-if ($server->sql(q{SELECT EXISTS (SELECT FROM pg_collation WHERE collprovider = 'i')}) eq 't')
+# No collation may change an answer.  In Turkish, "I" and "i" are different
+# letters, and "loose" takes "a" to equal "A".
+my $turkish = $has_icu && $server->pg_version >= 15 ? 'LOCALE_PROVIDER icu ICU_LOCALE tr' : q{};
+$server->sql("CREATE DATABASE portable TEMPLATE template0 $turkish");
+$server->install_portable(database => 'portable');
+if ($has_icu)
 {
-	$server->sql(q{CREATE COLLATION loose (provider = icu, locale = 'tr@colStrength=secondary', deterministic = false)},
-		database => $_)
-	  for qw(postgres portable);
+	my $options = q{provider = icu, locale = 'tr@colStrength=secondary', deterministic = false};
+	$server->sql("CREATE COLLATION loose ($options)", database => $_) for qw(postgres portable);
 	push @collations, ' COLLATE loose';
 }
 
@@ -149,7 +150,7 @@ sub time_in
 	my $us = ($ms - $days * 86_400_000) * 1000 + pick(0, 0, 1, -1, 999, below(1e6));
 
 	return pick(qw('infinity' '-infinity' '1969-06-01Z' NULL), q{'4000-01-01Z BC'}, q{'294276-12-31Z'}) if !below(8);
-	return "(timestamp 'epoch' + interval '$days days $us us') AT TIME ZONE 'UTC'";
+	return sprintf q{(timestamp 'epoch' + interval '%+d days %+.6f s') AT TIME ZONE 'UTC'}, $days, $us / 1e6;
 }
 
 # An alphabet, and characters that are likely to be its digits.
@@ -213,7 +214,7 @@ my %kinds = (
 	'padded text' => [
 		1,
 		sub {
-			pick('snowflake_from_base32(' . digits('0017ZaoIl', 13) . ')', 'snowflake_from_base62(' . digits('009AZz', 11) . ')');
+			pick('snowflake_from_base32(' . digits('0017ZaoiIl', 13) . ')', 'snowflake_from_base62(' . digits('009AZz', 11) . ')');
 		}
 	],
 	'unpadded text' => [
@@ -241,6 +242,7 @@ BEGIN
 	EXECUTE format('SELECT json_build_object(''value'', %s)', expression) INTO result;
 EXCEPTION WHEN data_exception OR program_limit_exceeded THEN
 	GET STACKED DIAGNOSTICS detail = PG_EXCEPTION_DETAIL, hint = PG_EXCEPTION_HINT;
+	ASSERT hint <> '', format('%s gives an error with no hint: %s', expression, SQLERRM);
 	result := json_build_object('error', ARRAY[SQLSTATE, SQLERRM, detail, hint]);
 END
 \$\$;
