@@ -14,6 +14,7 @@ BEGIN
 	RETURN CASE
 			WHEN object.objsubid <> 0 THEN 'COLUMN'
 			WHEN object.classid = 'pg_constraint'::regclass THEN 'CONSTRAINT'
+			WHEN object.classid = 'pg_statistic_ext'::regclass THEN 'STATISTICS'
 			ELSE upper(type COLLATE "C")
 		END || ' ' || identity
 		FROM pg_identify_object(object.classid, object.objid, object.objsubid);

@@ -1,0 +1,84 @@
+package Snowflake::Online;
+
+# Online adoptions through a real psql, which goes on after an error.
+#
+# With the extension a superuser adopts.  With the portable edition the tables'
+# owner does, who has no special rights.
+
+use strict;
+use warnings;
+
+use Exporter 'import';
+use IPC::Run;
+use PostgreSQL::Test::Utils;
+use Snowflake::Server;
+use Test::More;
+
+our @EXPORT = qw($ADOPT each_edition as_app start_psql run_psql script schema_of);
+
+our $ADOPT = qq{SELECT snowflake_adopt_online('users') \\gexec\n};
+
+my ($server, $adopter);
+
+# Calls the function with a new server of each edition.
+sub each_edition
+{
+	my ($test) = @_;
+
+	for my $edition (split q{ }, $ENV{EDITIONS} // 'extension portable')
+	{
+		$server = Snowflake::Server->create($edition, edition => $edition,
+			conf => "autovacuum = off\nlog_min_messages = notice");
+		$adopter = $edition eq 'portable' ? 'app' : 'NONE';
+		$server->sql('CREATE ROLE app; CREATE ROLE reader; GRANT CREATE ON SCHEMA public TO app');
+		subtest $edition => $test, $server, $edition;
+		$server->stop;
+	}
+	return;
+}
+
+sub as_app
+{
+	my ($sql) = @_;
+	return $server->sql("SET ROLE app;\n$sql");
+}
+
+# Returns a function that waits for psql to end, and gives its messages.
+sub start_psql
+{
+	my ($input) = @_;
+	my $messages = q{};
+	my $process = IPC::Run::start(
+		[ qw(psql -X -q -A -t -d), $server->connstr('postgres') . ' application_name=adopter' ],
+		'<', \"SET ROLE $adopter;\n$input", '>', \my $output, '2>', \$messages,
+		IPC::Run::timeout($PostgreSQL::Test::Utils::timeout_default));
+
+	$process->pump_nb;
+	return sub { $process->finish; return $messages };
+}
+
+# The errors that psql prints, one to a line.
+sub run_psql
+{
+	my ($input) = @_;
+	my $messages = start_psql($input)->();
+
+	note $messages;
+	return join "\n", $messages =~ /ERROR: +(.*)/g;
+}
+
+# The statements that remain, without the comments.
+sub script
+{
+	return grep { !/^--/ } split /\0/,
+	  $server->sql("SET ROLE $adopter;\n\\pset recordsep_zero\nSELECT snowflake_adopt_online('users')");
+}
+
+# A dump of the user's objects, with its lines sorted so that the order of columns does not show.
+sub schema_of
+{
+	my ($dump) = run_command([ qw(pg_dump --schema-only --exclude-schema=snowflake_internal), $server->connstr('postgres') ]);
+	return join "\n", sort map { s/,\z//r } grep { /\w/ && !/^(?:--|\\)/ } split /\n/, $dump;
+}
+
+1;
