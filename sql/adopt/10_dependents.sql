@@ -6,6 +6,9 @@
 -- including kinds of object that it has never heard of, so that each is either
 -- rebuilt or named.
 --
+-- A function that a recursive query calls says ROWS 1.  With the default of 1000,
+-- PostgreSQL 19 spends seconds on a hash table for millions of rows.
+--
 
 CREATE TYPE snowflake_internal.object AS (classid regclass, objid oid, objsubid integer);
 COMMENT ON TYPE snowflake_internal.object IS 'a database object, as pg_depend addresses it';

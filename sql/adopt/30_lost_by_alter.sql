@@ -115,6 +115,35 @@ $$;
 COMMENT ON FUNCTION snowflake_internal.restore_rebuilt_index IS
 	'the statements that finish an index that ALTER TABLE has rebuilt, once its parent is finished';
 
+-- From 18, NOT NULL is a constraint with a name, and one that is inherited cannot
+-- be renamed.  So this loss can only be foretold.
+CREATE FUNCTION snowflake_internal.renamed_not_nulls(columns snowflake_internal.table_column[])
+	RETURNS TABLE (id oid, rel regclass, parent regclass, old_name name, new_name name, is_local boolean)
+	LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE
+	SET search_path = pg_catalog, pg_temp
+AS $$
+BEGIN
+	RETURN QUERY
+	WITH RECURSIVE not_null AS MATERIALIZED (
+		SELECT c.oid, conrelid, conname, conislocal, coninhcount, col.name
+		FROM unnest(columns) AS col, snowflake_internal.users_of(col, 'pg_constraint') AS used
+			JOIN pg_constraint AS c ON c.oid = used
+		WHERE contype = 'n'
+	), family AS (
+		SELECT not_null.*, 0::oid AS inhparent, conname AS top_name FROM not_null WHERE coninhcount = 0
+		UNION ALL
+		SELECT child.*, family.conrelid, top_name
+		FROM family JOIN pg_inherits AS i ON i.inhparent = family.conrelid
+			JOIN not_null AS child ON child.conrelid = inhrelid AND child.name = family.name
+		WHERE child.coninhcount > 0
+	)
+	SELECT oid, conrelid::regclass, inhparent::regclass, conname, top_name, conislocal
+	FROM family WHERE conname <> top_name;
+END
+$$;
+COMMENT ON FUNCTION snowflake_internal.renamed_not_nulls IS
+	'the inherited NOT NULL constraints to which ALTER TABLE would give their parent''s name';
+
 CREATE FUNCTION snowflake_internal.restore_constraint_copies(columns snowflake_internal.table_column[])
 	RETURNS TABLE (subject text, statement text)
 	LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE
@@ -124,9 +153,10 @@ DECLARE
 	copy record;
 BEGIN
 	FOR copy IN
-		SELECT c.*, parent.conrelid AS parent_table, parent.conname AS parent_name
-		FROM snowflake_internal.rebuilt_constraints(columns) AS id JOIN pg_constraint AS c ON c.oid = id
+		SELECT c.*, parent.conrelid AS parent_table, parent.conname AS parent_name, renamed.new_name
+		FROM snowflake_internal.rebuilt_constraints(columns) AS rebuilt JOIN pg_constraint AS c ON c.oid = rebuilt
 			LEFT JOIN pg_constraint AS parent ON parent.oid = c.conparentid
+			LEFT JOIN snowflake_internal.renamed_not_nulls(columns) AS renamed ON renamed.id = c.oid
 		WHERE c.contype IN ('c', 'f', 'n') AND NOT c.conislocal
 		ORDER BY (SELECT count(*) FROM pg_partition_ancestors(c.conrelid)),
 			(SELECT count(*) FROM pg_partition_ancestors(c.confrelid)),
@@ -139,7 +169,10 @@ BEGIN
 				copy.conname);
 			RETURN NEXT;
 		END IF;
-		RETURN QUERY SELECT subject, snowflake_internal.restore_labels('pg_constraint', copy.oid);
+		RETURN QUERY
+		SELECT subject, format('COMMENT ON CONSTRAINT %I ON %s IS %L',
+			coalesce(copy.new_name, copy.conname), copy.conrelid::regclass, comment)
+		FROM obj_description(copy.oid, 'pg_constraint') AS comment WHERE comment IS NOT NULL;
 	END LOOP;
 END
 $$;

@@ -11,18 +11,15 @@ CREATE FUNCTION snowflake_internal.folded(words text) RETURNS text
 	RETURN pg_catalog.lower(words COLLATE pg_catalog."C");
 COMMENT ON FUNCTION snowflake_internal.folded IS 'a name or a body in lower case, as the two are compared';
 
-CREATE FUNCTION snowflake_internal.words_in(body text) RETURNS SETOF text
-	LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE ROWS 50
-	SET search_path = pg_catalog, pg_temp
-AS $$
-BEGIN
-	RETURN QUERY
-	SELECT regexp_split_to_table(body, $re$[^\w$\u0080-\U0010FFFF]+$re$)
-	UNION
-	SELECT replace(match[1], '""', '"') FROM regexp_matches(body, '"((?:[^"]|"")+)"', 'g') AS match;
-END
-$$;
-COMMENT ON FUNCTION snowflake_internal.words_in IS 'the words and the quoted names in a function''s body';
+-- The plain search comes first, as it is much the faster.
+CREATE FUNCTION snowflake_internal.has_word(body text, word text) RETURNS boolean
+	LANGUAGE sql STABLE CALLED ON NULL INPUT PARALLEL SAFE
+	RETURN pg_catalog.strpos(body, word) OPERATOR(pg_catalog.>) 0 AND body OPERATOR(pg_catalog.~)
+		pg_catalog.concat($re$(?:^|\W)$re$::pg_catalog.text,
+			pg_catalog.regexp_replace(word, $re$[][(){}.*+?^$|\\]$re$::pg_catalog.text,
+				$re$\\\&$re$::pg_catalog.text, 'g'::pg_catalog.text),
+			$re$(?:\W|$)$re$::pg_catalog.text);
+COMMENT ON FUNCTION snowflake_internal.has_word IS 'does a body have this name, other than within a longer one?';
 
 CREATE FUNCTION snowflake_internal.user_functions() RETURNS TABLE (function regprocedure, body text)
 	LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE
@@ -71,19 +68,12 @@ BEGIN
 		WHERE tgrelid IN (SELECT rel FROM changed) AND NOT tgisinternal AND tgparentid = 0
 		UNION
 		SELECT callee.id, rel
-		FROM fired JOIN written AS caller USING (id), snowflake_internal.words_in(caller.source) AS word
-			JOIN written AS callee ON callee.name = word
-	), used AS MATERIALIZED (
-		-- Splitting a body is slow, so it is done only where it may find something.
-		SELECT id, snowflake_internal.words_in(source) AS word FROM written
-		WHERE EXISTS (SELECT FROM changed WHERE reltype = ANY (types) OR strpos(source, split_part(rel_word, '"', 1)) > 0)
+		FROM fired JOIN written AS caller USING (id)
+			JOIN written AS callee ON snowflake_internal.has_word(caller.source, callee.name)
 	), naming AS (
-		SELECT id, rel
-		FROM (
-			SELECT id, rel, column_word AS word FROM used JOIN changed ON rel_word = word
-			UNION
-			SELECT id, rel, column_word FROM written, unnest(types) AS type JOIN changed ON reltype = type
-		) AS mention JOIN used USING (id, word)
+		SELECT id, rel FROM changed, written
+		WHERE CASE WHEN reltype = ANY (types) OR snowflake_internal.has_word(source, rel_word)
+			THEN snowflake_internal.has_word(source, column_word) END
 	)
 	SELECT id, source, first_fired.rel, first_named.rel
 	FROM written
@@ -115,7 +105,8 @@ BEGIN
 			-- A record can hold a row of any table.
 			WHEN fired_by IS NOT NULL OR mine AND (strpos(body, 'record') > 0
 					OR proargtypes::oid[] && ARRAY['record', 'anyelement']::regtype[]::oid[])
-				THEN body ~ $re$\.\s*\*$re$ OR column_words && ARRAY(SELECT snowflake_internal.words_in(body))
+				THEN body ~ $re$\.\s*\*$re$
+					OR EXISTS (SELECT FROM unnest(column_words) AS word WHERE snowflake_internal.has_word(body, word))
 		END
 	ORDER BY p.oid::regprocedure::text COLLATE "C";
 END

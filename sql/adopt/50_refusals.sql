@@ -151,6 +151,31 @@ END
 $$;
 COMMENT ON FUNCTION snowflake_internal.column_refusals IS 'the columns that cannot be widened';
 
+CREATE FUNCTION snowflake_internal.constraint_refusals(job snowflake_internal.adoption)
+	RETURNS SETOF snowflake_internal.refusal
+	LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE
+	SET search_path = pg_catalog, pg_temp
+AS $$
+BEGIN
+	RETURN QUERY
+	SELECT 'feature_not_supported',
+		format('%s is named differently in the parent table, so PostgreSQL cannot rebuild it',
+			pg_describe_object('pg_constraint'::regclass, id, 0)), NULL,
+		format('Run: ALTER TABLE %1$s NO INHERIT %2$s; ALTER TABLE %1$s RENAME CONSTRAINT %3$I TO %4$I; '
+			'ALTER TABLE %1$s INHERIT %2$s;', rel, parent, old_name, new_name)
+	FROM snowflake_internal.renamed_not_nulls(job.narrow) WHERE is_local
+	UNION ALL
+	SELECT 'feature_not_supported',
+		format('%s is attached to index %s, which is no constraint, so PostgreSQL cannot rebuild it',
+			pg_describe_object('pg_constraint'::regclass, id, 0), inhparent::regclass), NULL,
+		'Drop the index with CASCADE, and create both again after the call.'
+	FROM snowflake_internal.rebuilt_constraints(job.narrow) AS id JOIN pg_constraint ON oid = id
+		JOIN pg_inherits ON inhrelid = conindid
+	WHERE contype IN ('p', 'u', 'x') AND conparentid = 0;
+END
+$$;
+COMMENT ON FUNCTION snowflake_internal.constraint_refusals IS 'the constraints on which ALTER TABLE would fail';
+
 CREATE FUNCTION snowflake_internal.dependent_refusals(job snowflake_internal.adoption)
 	RETURNS SETOF snowflake_internal.refusal
 	LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE
@@ -199,7 +224,9 @@ BEGIN
 		UNION ALL
 		SELECT 3, * FROM snowflake_internal.column_refusals(job)
 		UNION ALL
-		SELECT 4, * FROM snowflake_internal.dependent_refusals(job)
+		SELECT 4, * FROM snowflake_internal.constraint_refusals(job)
+		UNION ALL
+		SELECT 5, * FROM snowflake_internal.dependent_refusals(job)
 	) AS all_kinds(rank)
 	ORDER BY rank, message COLLATE "C";
 END

@@ -52,8 +52,10 @@ BEGIN
 	RETURN QUERY
 	SELECT format('function %s calls currval() or lastval(), which do not see snowflake IDs. Use RETURNING.', function)
 	FROM snowflake_internal.user_functions()
-	WHERE CASE WHEN cardinality(job.new_keys) > 0 AND body ~ $re$\m(currval|lastval)\M$re$ THEN
-		ARRAY(SELECT snowflake_internal.words_in(body)) && (sequence_words || '{lastval,pg_get_serial_sequence}') END;
+	WHERE cardinality(job.new_keys) > 0 AND CASE WHEN snowflake_internal.has_word(body, 'currval')
+		THEN EXISTS (SELECT FROM unnest(sequence_words || '{lastval,pg_get_serial_sequence}') AS word
+			WHERE snowflake_internal.has_word(body, word))
+		ELSE snowflake_internal.has_word(body, 'lastval') END;
 
 	RETURN QUERY
 	SELECT format('function %s is not yours, so connections that have run it may fail in it until they reconnect.', function)
@@ -216,10 +218,13 @@ BEGIN
 	SELECT format('table %s is foreign: widen it on its own server too.', rel) FROM widened WHERE relkind = 'f'
 	UNION ALL
 	SELECT format('table %s is in publication %I: widen it on the subscribers first.', rel, pubname)
-	FROM widened JOIN pg_publication_tables ON quote_ident(schemaname) = relnamespace::text AND tablename = relname;
+	FROM widened JOIN pg_publication_tables ON quote_ident(schemaname) = relnamespace::text AND tablename = relname
+	UNION ALL
+	SELECT format('constraint %I on table %s will be named %I, and PostgreSQL cannot rename it.', old_name, renamed.rel, new_name)
+	FROM snowflake_internal.renamed_not_nulls(job.narrow) AS renamed;
 END
 $$;
-COMMENT ON FUNCTION snowflake_internal.table_warnings IS 'what must change outside the database when tables are widened';
+COMMENT ON FUNCTION snowflake_internal.table_warnings IS 'what else follows from widening tables';
 
 CREATE FUNCTION snowflake_internal.key_warnings(job snowflake_internal.adoption) RETURNS SETOF text
 	LANGUAGE plpgsql VOLATILE STRICT PARALLEL UNSAFE
@@ -273,7 +278,7 @@ BEGIN
 	RETURN QUERY
 	SELECT snowflake_internal.as_comment(format('Warning: sequence %s is left from an identity, and makes dumps fail to restore. '
 		'A superuser can free it: DELETE FROM pg_catalog.pg_depend WHERE classid = ''pg_catalog.pg_class''::regclass '
-		'AND objid = %s AND deptype = ''i'';', sequence, sequence::oid))
+		'AND objid = %1$L::regclass AND deptype = ''i'';', sequence))
 	FROM snowflake_internal.owned_sequences(job.keys) WHERE kind = 'stranded';
 
 	RETURN QUERY

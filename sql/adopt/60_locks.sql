@@ -72,7 +72,7 @@ CREATE FUNCTION snowflake_internal.take_locks(statements text[], caller_path nam
 	SET search_path = pg_catalog, pg_temp
 AS $$
 DECLARE
-	max_attempts CONSTANT integer := 100;
+	max_attempts CONSTANT integer := 30;
 	give_up timestamptz := coalesce(
 		clock_timestamp() + nullif(current_setting('lock_timeout')::interval, '0'), 'infinity');
 	deadline timestamptz;

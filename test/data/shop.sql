@@ -36,6 +36,23 @@ COMMENT ON INDEX west_pkey IS 'a copy';
 COMMENT ON CONSTRAINT west_pkey ON west IS 'its constraint';
 ALTER STATISTICS bosses SET STATISTICS 5;
 
+-- A partition that was a table first, and has nothing in common with its parent.
+CREATE TABLE visits (guest :id CONSTRAINT is_known REFERENCES "User's; %s" CONSTRAINT is_positive CHECK (guest > 0),
+	region text) PARTITION BY LIST (region);
+CREATE INDEX visitors ON visits (guest) WITH (fillfactor = 70, deduplicate_items = off) TABLESPACE spare;
+COMMENT ON INDEX visitors IS 'the parent''s alone';
+CREATE TABLE first_visits PARTITION OF visits FOR VALUES IN ('n');
+CREATE TABLE other_visits (guest :id CONSTRAINT own_name REFERENCES "User's; %s"
+	CONSTRAINT is_positive CHECK (guest > 0), region text);
+CREATE INDEX own_index ON other_visits (guest) WITH (fillfactor = 80);
+ALTER TABLE visits ATTACH PARTITION other_visits DEFAULT;
+COMMENT ON CONSTRAINT own_name ON other_visits IS 'a foreign key''s copy';
+COMMENT ON CONSTRAINT is_positive ON other_visits IS 'a check''s copy';
+
+-- A foreign key between two partitioned tables has a copy for each partition of either.
+ALTER TABLE visits ADD CONSTRAINT bought FOREIGN KEY (guest, region) REFERENCES orders;
+ALTER TABLE first_visits RENAME CONSTRAINT bought TO bought_first;
+
 CREATE TABLE audit (who bigint);
 
 INSERT INTO "User's; %s" VALUES (1, 'ann', NULL), (2, 'bob', 1);

@@ -2,35 +2,7 @@
 -- dependents is in test/t/adopt_schema.pl.
 BEGIN;
 SELECT no_plan();
-SET LOCAL client_min_messages = error;
-
-CREATE FUNCTION pg_temp.adopt(tbl regclass, col name DEFAULT NULL, layout snowflake_layout DEFAULT 'default')
-	RETURNS bigint RETURN (SELECT count(*) FROM snowflake_adopt(tbl, col, layout));
-CREATE FUNCTION pg_temp.default_of(tbl regclass) RETURNS text
-	RETURN (SELECT pg_get_expr(adbin, adrelid) FROM pg_attrdef WHERE adrelid = tbl AND adnum = 1);
-CREATE FUNCTION pg_temp.types_of(tbl regclass) RETURNS text
-	RETURN (SELECT string_agg(atttypid::regtype::text, ' ' ORDER BY attnum)
-		FROM pg_attribute WHERE attrelid = tbl AND attnum > 0 AND NOT attisdropped);
-CREATE FUNCTION pg_temp.takes_ids(tbl regclass, layout snowflake_layout DEFAULT 'default')
-	RETURNS boolean LANGUAGE plpgsql AS $$
-DECLARE
-	id bigint;
-BEGIN
-	EXECUTE format('INSERT INTO %s DEFAULT VALUES RETURNING id', tbl) INTO id;
-	RETURN id = snowflake_currval() AND snowflake_time(id, layout) >= date_trunc('second', now());
-END
-$$;
-CREATE FUNCTION pg_temp.hint_of(statement text) RETURNS text LANGUAGE plpgsql AS $$
-DECLARE
-	hint text;
-BEGIN
-	EXECUTE statement;
-	RETURN NULL;
-EXCEPTION WHEN OTHERS THEN
-	GET STACKED DIAGNOSTICS hint = PG_EXCEPTION_HINT;
-	RETURN hint;
-END
-$$;
+\ir ../data/adopt_helpers.sql
 
 -- Each kind of key
 CREATE TABLE k_small (id smallserial PRIMARY KEY);
@@ -77,9 +49,6 @@ SELECT ok(pg_temp.adopt('unkeyed', 'id', 'discord') > 0 AND pg_temp.takes_ids('u
 SELECT is(pg_temp.types_of('unkeyed'), 'bigint integer', 'which leaves the primary key alone');
 SELECT matches(pg_temp.default_of('unkeyed'), $$^snowflake_nextval\(layout => \(?'discord'::$$, 'the layout is in the default');
 SELECT is(pg_temp.adopt('unkeyed', 'id', 'discord'), 0::bigint, 'a second call knows that layout');
-
-CREATE TABLE shard (id bigint PRIMARY KEY DEFAULT snowflake_nextval('instagram', 5));
-SELECT is(pg_temp.adopt('shard', layout => 'instagram'), 0::bigint, 'a logical shard keeps its node');
 
 CREATE TABLE sharer (id serial PRIMARY KEY);
 CREATE TABLE borrower (id integer DEFAULT nextval('sharer_id_seq'));
@@ -172,42 +141,94 @@ SELECT pg_temp.adopt('guarded') AS ignored \gset
 SELECT ok(row_security_active('guarded'), 'and binds the owner afterwards');
 RESET ROLE;
 
--- Constraints that new IDs would break
-CREATE TABLE odd (id serial PRIMARY KEY CONSTRAINT parity CHECK (id % 2 = 1));
-CREATE TABLE even (id serial PRIMARY KEY CONSTRAINT parity CHECK (id % 2 = 0));
-CREATE DOMAIN modest AS bigint CHECK (VALUE < 1000);
-CREATE TABLE capped (id modest PRIMARY KEY);
-SELECT throws_like($$SELECT snowflake_adopt('odd')$$, 'constraint parity % would reject new IDs', 'odd numbers only');
-SELECT throws_like($$SELECT snowflake_adopt('even')$$, 'constraint parity % would reject new IDs', 'even numbers only');
-SELECT throws_like($$SELECT snowflake_adopt('capped')$$, 'domain public.modest would reject new IDs', 'a domain''s limit');
+-- Policies that bind the owner must not hide rows from a foreign key's check,
+-- in a table that is widened or in one at the key's other end.
+SET LOCAL ROLE adopt_owner;
+CREATE TABLE tenants (id serial PRIMARY KEY);
+CREATE TABLE payers (id integer PRIMARY KEY);
+CREATE TABLE docs (tenant integer REFERENCES tenants REFERENCES payers);
+INSERT INTO tenants DEFAULT VALUES;
+INSERT INTO payers VALUES (1);
+INSERT INTO docs VALUES (1);
+CREATE POLICY all_rows ON tenants USING (id > 0);
+ALTER TABLE tenants ENABLE ROW LEVEL SECURITY, FORCE ROW LEVEL SECURITY;
+ALTER TABLE payers ENABLE ROW LEVEL SECURITY, FORCE ROW LEVEL SECURITY;
+SELECT lives_ok($$SELECT snowflake_adopt('tenants')$$, 'a foreign key under FORCE ROW LEVEL SECURITY');
+SELECT ok(row_security_active('tenants') AND row_security_active('payers'), 'which stays in force');
+RESET ROLE;
 
-CREATE FUNCTION inner_check(bigint) RETURNS boolean RETURN $1 > 0;
-CREATE FUNCTION outer_check(bigint) RETURNS boolean LANGUAGE plpgsql AS 'BEGIN RETURN inner_check($1); END';
-CREATE TABLE checked (id bigserial PRIMARY KEY CHECK (outer_check(id)));
-SELECT ok(pg_temp.adopt('checked') > 0 AND pg_temp.takes_ids('checked'), 'a check that needs the search path is no obstacle');
+-- IDs of another type keep their values
+CREATE TABLE as_text (id text PRIMARY KEY DEFAULT md5(random()::text));
+CREATE TABLE as_numeric (id numeric(22, 2) PRIMARY KEY);
+INSERT INTO as_text VALUES ('1428076403798048769');
+INSERT INTO as_numeric VALUES (1428076403798048769), (1.5);
+SELECT throws_ok($$CALL pg_temp.follow_hint('SELECT snowflake_adopt(''as_numeric'')')$$, '22P02', NULL,
+	'the hint for numeric rounds no fraction');
+DELETE FROM as_numeric WHERE id = 1.5;
+SELECT lives_ok(format($$CALL pg_temp.follow_hint('SELECT snowflake_adopt(''%1$s'')');
+	SELECT snowflake_adopt('%1$s', layout => 'twitter')$$, tbl), 'the hint works for ' || tbl)
+FROM unnest('{as_text,as_numeric}'::text[]) AS tbl;
+SELECT results_eq('SELECT id::text FROM as_text UNION ALL SELECT id::text FROM as_numeric',
+	ARRAY['1428076403798048769', '1428076403798048769'], 'and keeps the IDs');
+
+-- Statistics
+CREATE TABLE counted (id serial PRIMARY KEY, kind integer);
+INSERT INTO counted (kind) SELECT n % 9 FROM generate_series(1, 100) AS n;
+CREATE STATISTICS pairs ON id, kind FROM counted;
+CREATE INDEX sixteenths ON counted ((id % 16));
+CREATE MATERIALIZED VIEW copied AS TABLE counted;
+SELECT pg_temp.adopt('counted') AS ignored \gset
+SELECT isnt_empty($$SELECT FROM pg_stats_ext WHERE tablename = 'counted'$$, 'extended statistics are gathered');
+SELECT isnt_empty($$SELECT FROM pg_stats WHERE tablename = 'sixteenths'$$, 'and those of an expression');
+SELECT isnt_empty($$SELECT FROM pg_stats WHERE tablename = 'copied'$$, 'and those of a materialized view');
+
+-- What ALTER TABLE cannot rebuild is refused by a dry run too
+CREATE TABLE cards (id serial, kind integer) PARTITION BY LIST (kind);
+CREATE TABLE all_cards PARTITION OF cards (CONSTRAINT own_key UNIQUE (id, kind)) DEFAULT;
+CREATE UNIQUE INDEX one_card ON cards (id, kind);
+SELECT throws_like($$SELECT snowflake_adopt('cards', 'id', dry_run => true)$$, 'constraint own_key % is attached to %',
+	'a partition''s constraint under a plain index');
+
+CREATE TABLE elder (id serial PRIMARY KEY);
+CREATE TABLE younger (PRIMARY KEY (id)) INHERITS (elder);
+\if :from_18
+SELECT throws_like($$SELECT snowflake_adopt('elder', dry_run => true)$$, 'constraint younger_id_not_null %',
+	'a child''s own NOT NULL');
+CALL pg_temp.follow_hint($$SELECT snowflake_adopt('elder')$$);
+
+CREATE TABLE whole (id serial, kind integer) PARTITION BY LIST (kind);
+CREATE TABLE piece (id integer CONSTRAINT own_name NOT NULL, kind integer);
+ALTER TABLE whole ATTACH PARTITION piece DEFAULT;
+COMMENT ON CONSTRAINT own_name ON piece IS 'mine';
+SELECT set_has($$SELECT snowflake_adopt('whole', 'id')$$, $$VALUES ('-- Warning: constraint own_name on table '
+	'public.piece will be named whole_id_not_null, and PostgreSQL cannot rename it.')$$, 'a name that is lost is foretold');
+SELECT is(obj_description(oid, 'pg_constraint'), 'mine', 'and its comment is kept')
+FROM pg_constraint WHERE conrelid = 'piece'::regclass;
+\else
+SELECT skip('NOT NULL has a name from 18', 3);
+\endif
+SELECT ok(pg_temp.adopt('elder') > 0 AND pg_temp.takes_ids('younger'), 'a child with a primary key of its own');
+
+-- An audit of DDL, which names its table without a schema
+CREATE TABLE ddl_log (tag text);
+CREATE FUNCTION log_ddl() RETURNS event_trigger LANGUAGE plpgsql AS 'BEGIN INSERT INTO ddl_log VALUES (tg_tag); END';
+CREATE TABLE audited (id serial PRIMARY KEY);
+CREATE VIEW audited_view AS TABLE audited;
+CREATE TABLE audited_parts (id integer, kind integer REFERENCES audited) PARTITION BY LIST (id);
+CREATE INDEX ON audited_parts (kind);
+CREATE TABLE audited_part (id integer, kind integer CONSTRAINT own_name REFERENCES audited);
+CREATE INDEX own_index ON audited_part (kind);
+ALTER TABLE audited_parts ATTACH PARTITION audited_part DEFAULT;
+CREATE EVENT TRIGGER audit ON ddl_command_end EXECUTE FUNCTION log_ddl();
+SELECT pg_temp.adopt('audited') AS ignored \gset
+DROP EVENT TRIGGER audit;
+SELECT set_has('TABLE ddl_log', $$VALUES ('DROP VIEW'), ('ALTER TABLE'), ('ALTER INDEX')$$, 'an event trigger sees the changes');
 
 -- A failure half way
 CREATE TABLE days (id serial PRIMARY KEY);
 CREATE VIEW calendar AS SELECT date '2000-01-01' + id AS day FROM days;
 SELECT throws_ok($$SELECT snowflake_adopt('days')$$, '42883',
 	'cannot adopt column id of table public.days because of view public.calendar', 'a view that needs an integer is named');
-
--- Notes
-CREATE TABLE "two
-lines" (id integer GENERATED ALWAYS AS IDENTITY PRIMARY KEY);
-CREATE PUBLICATION feed FOR TABLE "two
-lines";
-SELECT set_has($$SELECT snowflake_adopt(E'"two\nlines"', dry_run => true)$$, $$VALUES
-	('-- Warning: table public."two lines" is in publication feed: widen it on the subscribers first.'),
-	('-- Warning: column id of table public."two lines" was GENERATED ALWAYS, and will accept given values.')$$,
-	'each note stays on its line');
-
-CREATE FOREIGN DATA WRAPPER nowhere;
-CREATE SERVER far FOREIGN DATA WRAPPER nowhere;
-CREATE TABLE local_part (id integer REFERENCES wide);
-CREATE FOREIGN TABLE far_part () INHERITS (local_part) SERVER far;
-SELECT set_has($$SELECT snowflake_adopt('wide', dry_run => true)$$,
-	$$VALUES ('-- Warning: table public.far_part is foreign: widen it on its own server too.')$$, 'a foreign child table');
 
 -- No label provider ships with every PostgreSQL, so the label is planted.
 CREATE TABLE labelled (id serial PRIMARY KEY);

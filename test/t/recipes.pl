@@ -1,4 +1,4 @@
-# The recipes of docs/tables.md and docs/migrating.md, on tables with rows.
+# The recipes of docs/adopting.md, tables.md and migrating.md, on tables with rows.
 use strict;
 use warnings;
 
@@ -22,10 +22,21 @@ FROM $table
 SQL
 }
 
+# The errors from restoring a table's dump into a new database.
+sub restore_errors
+{
+	my ($table) = @_;
+	my ($dump, $errors) = run_command([ 'pg_dump', '-t', $table, '-d', $server->connstr('postgres') ]);
+	return "ERROR: $errors" if $errors;
+
+	$server->sql('DROP DATABASE IF EXISTS restored; CREATE DATABASE restored');
+	return $server->messages("CREATE EXTENSION snowflake;\n$dump", database => 'restored');
+}
+
 my $times = 'began timestamptz DEFAULT now(), ended timestamptz DEFAULT clock_timestamp()';
 
 subtest 'from pgEdge' => sub {
-	my @tables = ('"Own Sequence"', 'shared', 'parted');
+	my @tables = ('"Own Sequence"', 'shared', 'parted', 'former');
 	my $remove = recipe('migrating.md', '1. Remove pgEdge\'s extension');
 
 	$server->sql(slurp_file('test/data/pgedge-stand-in.sql') . <<"SQL");
@@ -34,6 +45,9 @@ ALTER TABLE "Own Sequence" ALTER id SET DEFAULT snowflake.nextval('"Own Sequence
 CREATE TABLE shared (id bigint PRIMARY KEY DEFAULT snowflake.nextval(), caption text, $times);
 CREATE TABLE parted (LIKE shared INCLUDING ALL) PARTITION BY HASH (id);
 CREATE TABLE part PARTITION OF parted FOR VALUES WITH (MODULUS 1, REMAINDER 0);
+CREATE TABLE former (id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY, caption text, $times);
+UPDATE pg_attribute SET attidentity = '' WHERE attrelid = 'former'::regclass;
+ALTER TABLE former ALTER id SET DEFAULT snowflake.nextval('former_id_seq');
 CREATE VIEW nodes AS SELECT snowflake.get_node(id) FROM shared;
 SQL
 	like($server->messages($remove), qr/view public.nodes depends on function snowflake.get_node/,
@@ -52,6 +66,22 @@ SQL
 	is(reads_true('"Own Sequence"', 'pgedge', 7), '3|t|t', 'a converted serial carries on');
 	is(reads_true('shared', 'pgedge', 7), '3|t|t', 'a user of the shared sequence');
 	is(reads_true('parted', 'pgedge', 7), '4|t|t', 'a partitioned table');
+	is(reads_true('former', 'pgedge', 7), '3|t|t', 'a converted identity');
+	is(restore_errors('former'), q{}, 'whose dump restores');
+};
+
+subtest 'a sequence that pgEdge left' => sub {
+	$server->sql(<<'SQL');
+CREATE TABLE "It's left" (id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY);
+UPDATE pg_attribute SET attidentity = '' WHERE attrelid = '"It''s left"'::regclass;
+SQL
+	my $adopt = q{SELECT snowflake_adopt('"It''s left"', layout => 'pgedge')};
+	like($server->sql($adopt), qr/^-- Warning: sequence .* is left from an identity/m, 'is found');
+	like(restore_errors(q{"It's left"}), qr/ERROR/, 'and does spoil a dump');
+
+	$server->sql($server->sql($adopt) =~ s/^-- Warning: .* can free it: //r);
+	is(restore_errors(q{"It's left"}), q{}, 'a later call gives the cure');
+	is($server->sql($adopt), q{}, 'after which all is quiet');
 };
 
 subtest 'from Instagram' => sub {
@@ -68,9 +98,9 @@ subtest 'from Instagram' => sub {
 
 subtest 'adoption' => sub {
 	$server->sql('CREATE ROLE app; GRANT CREATE ON SCHEMA public TO app; SET ROLE app;'
-		  . recipe('tables.md', 'Adopting a column'));
-	is( $server->sql(recipe('tables.md', 'Look first')) =~ s/AS SELECT .*?;/AS SELECT .../sr . "\n",
-		recipe('tables.md', 'Look first', 'text'),
+		  . recipe('adopting.md', 'One column'));
+	is( $server->sql(recipe('adopting.md', 'Look first')) =~ s/AS SELECT .*?;/AS SELECT .../sr . "\n",
+		recipe('adopting.md', 'Look first', 'text'),
 		'the manual shows the true output');
 };
 

@@ -2,11 +2,12 @@
 use strict;
 use warnings;
 
+use IPC::Run;
 use Snowflake::Locks;
 use Snowflake::Server;
 use Test::More;
 
-my $server = Snowflake::Server->create('main');
+my $server = Snowflake::Server->create('main', conf => 'deadlock_timeout = 2s');
 my $holder = $server->session;
 
 sub new_table
@@ -42,6 +43,60 @@ $server->sql('CREATE VIEW v AS TABLE t');
 behind($server, 'ALTER VIEW v SET (security_barrier)', $adopt);
 is($server->sql(q{SELECT reloptions FROM pg_class WHERE relname = 'v'}),
 	'{security_barrier=true}', 'a change to a view during the wait is carried');
+
+my $referenced = <<'SQL';
+DROP TABLE IF EXISTS t, narrow, wide CASCADE;
+CREATE TABLE t (id serial PRIMARY KEY);
+CREATE TABLE narrow (id integer REFERENCES t);
+CREATE TABLE wide (id bigint REFERENCES t);
+INSERT INTO t DEFAULT VALUES;
+SQL
+
+# Starts an adoption between the two statements of a transaction.  Returns the
+# errors of the second statement, and the adoption's output.
+sub in_between
+{
+	my ($before, $after) = @_;
+	my $output;
+
+	$server->sql($referenced);
+	$holder->query_safe("BEGIN; $before");
+	my $process = IPC::Run::start([ 'psql', '-XAtq', '-d', $server->connstr('postgres'), '-c', $adopt ],
+		'<', \undef, '>&', \$output);
+	$server->wait_until('SELECT count(*) > 0 FROM pg_locks WHERE NOT granted');
+	my $state = $holder->query("$after;\n\\echo :SQLSTATE\nCOMMIT");
+	$holder->{stderr} = q{};
+	$process->finish;
+	return "$state $output";
+}
+
+is(in_between(@{$_}), "00000 t\n", "no deadlock with: $_->[0]; $_->[1]")
+  for [ 'DELETE FROM narrow', 'INSERT INTO narrow VALUES (1)' ],
+  [ 'INSERT INTO t DEFAULT VALUES', 'INSERT INTO narrow VALUES (1)' ],
+  [ 'DELETE FROM wide', 'INSERT INTO wide VALUES (1)' ],
+  [ q{SELECT nextval(pg_get_serial_sequence('t', 'id'))}, 'INSERT INTO t VALUES (2)' ];
+
+$server->sql($referenced);
+is_deeply([ behind($server, 'TABLE t', $adopt, 'INSERT INTO narrow VALUES (1) RETURNING id') ],
+	[ 't', 1 ], 'nor with an insert that arrives during the wait');
+
+$server->sql($referenced . <<'SQL');
+CREATE FUNCTION positive(r record) RETURNS boolean LANGUAGE plpgsql AS 'BEGIN RETURN r.id > 0; END';
+CREATE FUNCTION guard() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN ASSERT NEW.id > 0; RETURN NEW; END';
+CREATE TRIGGER guard BEFORE INSERT ON t FOR EACH ROW EXECUTE FUNCTION guard();
+CREATE TRIGGER guard BEFORE INSERT ON narrow FOR EACH ROW EXECUTE FUNCTION guard();
+CREATE FUNCTION newest() RETURNS bigint LANGUAGE plpgsql AS 'DECLARE n t.id%TYPE := max(id) FROM t; BEGIN RETURN n; END';
+SQL
+my @uses = (
+	'INSERT INTO t DEFAULT VALUES RETURNING id > 0', 'INSERT INTO narrow VALUES (1) RETURNING id > 0',
+	'SELECT newest() > 0', 'SELECT bool_and(positive(t)) FROM t');
+$holder->query_safe($_) for @uses;
+$server->sql($adopt);
+for my $use (@uses)
+{
+	is($holder->query($use) . $holder->{stderr}, 't', "a connection that was open can go on with: $use");
+	$holder->{stderr} = q{};
+}
 
 $server->sql('CREATE TABLE other (id serial PRIMARY KEY)');
 $holder->query_safe('BEGIN; LOCK t, other IN ROW EXCLUSIVE MODE');
