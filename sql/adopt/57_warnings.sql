@@ -277,8 +277,8 @@ BEGIN
 	-- This one outlasts the adoption, so it is given even when nothing is left to do.
 	RETURN QUERY
 	SELECT snowflake_internal.as_comment(format('Warning: sequence %s is left from an identity, and makes dumps fail to restore. '
-		'A superuser can free it: DELETE FROM pg_catalog.pg_depend WHERE classid = ''pg_catalog.pg_class''::regclass '
-		'AND objid = %1$L::regclass AND deptype = ''i'';', sequence))
+		'A superuser can remove it: DELETE FROM pg_catalog.pg_depend WHERE classid = ''pg_catalog.pg_class''::regclass '
+		'AND objid = %1$L::regclass AND deptype = ''i''; DROP SEQUENCE %1$s;', sequence))
 	FROM snowflake_internal.owned_sequences(job.keys) WHERE kind = 'stranded';
 
 	RETURN QUERY

@@ -43,6 +43,7 @@ subtest 'from pgEdge' => sub {
 CREATE TABLE "Own Sequence" (id bigserial PRIMARY KEY, caption text, $times);
 ALTER TABLE "Own Sequence" ALTER id SET DEFAULT snowflake.nextval('"Own Sequence_id_seq"');
 CREATE TABLE shared (id bigint PRIMARY KEY DEFAULT snowflake.nextval(), caption text, $times);
+CREATE TABLE explicit (id bigint DEFAULT snowflake.nextval('snowflake.id_seq'));
 CREATE TABLE parted (LIKE shared INCLUDING ALL) PARTITION BY HASH (id);
 CREATE TABLE part PARTITION OF parted FOR VALUES WITH (MODULUS 1, REMAINDER 0);
 CREATE TABLE former (id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY, caption text, $times);
@@ -68,6 +69,7 @@ SQL
 	is(reads_true('parted', 'pgedge', 7), '4|t|t', 'a partitioned table');
 	is(reads_true('former', 'pgedge', 7), '3|t|t', 'a converted identity');
 	is(restore_errors('former'), q{}, 'whose dump restores');
+	is($server->sql(q{SELECT count(*) FROM pg_sequences WHERE schemaname = 'public'}), 0, 'no sequence is left');
 };
 
 subtest 'a sequence that pgEdge left' => sub {
@@ -79,7 +81,7 @@ SQL
 	like($server->sql($adopt), qr/^-- Warning: sequence .* is left from an identity/m, 'is found');
 	like(restore_errors(q{"It's left"}), qr/ERROR/, 'and does spoil a dump');
 
-	$server->sql($server->sql($adopt) =~ s/^-- Warning: .* can free it: //r);
+	$server->sql($server->sql($adopt) =~ s/^-- Warning: .* can remove it: //r);
 	is(restore_errors(q{"It's left"}), q{}, 'a later call gives the cure');
 	is($server->sql($adopt), q{}, 'after which all is quiet');
 };
