@@ -35,6 +35,20 @@ $$;
 GRANT USAGE ON SCHEMA snowflake_internal TO PUBLIC;
 GRANT SELECT ON ALL SEQUENCES IN SCHEMA snowflake_internal TO PUBLIC;
 
+-- Restoring a dump sets its copy, and an owner who may install the extension
+-- must be able to restore it.  The library knows of this grant: while it stands,
+-- that copy cannot put the server's IDs ahead of the clock.
+DO $$
+BEGIN
+	IF NOT rolsuper
+		FROM pg_catalog.pg_extension JOIN pg_catalog.pg_roles ON pg_roles.oid = extowner
+		WHERE extname = 'snowflake'
+	THEN
+		GRANT UPDATE ON snowflake_internal.dumped_reservation TO pg_database_owner;
+	END IF;
+END
+$$;
+
 -- The server may have issued IDs before a DROP EXTENSION.
 CREATE FUNCTION snowflake_internal.install() RETURNS void
 	AS 'MODULE_PATHNAME', 'sf_install'

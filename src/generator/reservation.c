@@ -246,8 +246,7 @@ open_after_grace(Reservation *res, Instant *now)
 static void
 refuse_owners_lead(Reservation *res, const Instant *now)
 {
-	if (!res->set_by_owner ||
-		res->inherited_ms <= Max(now->wall_ms, state_last_ms()) + 1)
+	if (!res->set_by_owner || res->inherited_ms <= now->wall_ms + 1)
 		return;
 
 	close_reservation(res);
