@@ -115,14 +115,3 @@ END
 $$;
 COMMENT ON FUNCTION snowflake_internal.id_default_of IS
 	'how a column''s default, or else its domain''s, issues IDs; null if it issues none';
-
-CREATE FUNCTION snowflake_internal.layout_of(col snowflake_internal.table_column) RETURNS text
-	LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE
-	SET search_path = pg_catalog, pg_temp
-AS $$
-BEGIN
-	RETURN (snowflake_internal.id_default_of(col)).layout;
-END
-$$;
-COMMENT ON FUNCTION snowflake_internal.layout_of IS
-	'the layout in which a column''s default issues IDs, or null if it issues none';

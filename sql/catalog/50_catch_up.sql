@@ -91,9 +91,9 @@ AS $$
 DECLARE
 	-- Following a sentinel, or an ID of another layout, would spoil the time of every later ID.
 	too_far CONSTANT bigint := snowflake_internal.bound(present + '1 year', layout);
-	largest bigint := snowflake_internal.largest_id(col, tables,
-		(snowflake_internal.layout_limits(layout)).max_id, caller_path);
+	largest bigint;
 BEGIN
+	largest := snowflake_internal.largest_id(col, tables, (snowflake_internal.layout_limits(layout)).max_id, caller_path);
 	IF largest >= too_far THEN
 		RAISE WARNING USING
 			MESSAGE = format('passed over the values in %s that are more than a year ahead',

@@ -141,4 +141,21 @@ like($server->messages('CREATE TABLE rounded (id float8 DEFAULT snowflake_id());
 like($server->messages('SET ROLE app; SELECT snowflake_catch_up()'),
 	qr/42501: must be superuser/, 'an ordinary role is refused');
 
+# The installer is a member of one owner's role, and not of the other's.
+$server->sql('CREATE DATABASE portable; CREATE ROLE stranger');
+$server->install_portable(database => 'portable', node => 1);
+my $id = ahead();
+my (undef, $output, $warnings) = $server->psql('portable', table("$plain PRIMARY KEY") =~ s/:id/$id/r . <<"SQL");
+;
+CREATE TABLE theirs (LIKE t INCLUDING ALL);
+ALTER TABLE t OWNER TO app;
+ALTER TABLE theirs OWNER TO stranger;
+GRANT app TO snowflake_owner;
+SET SESSION AUTHORIZATION snowflake_owner;
+SELECT snowflake_catch_up();
+SELECT snowflake_nextval() > $id;
+SQL
+like($output, qr/\Acolumn id of table public.t was ahead, at ID $id of .*\nt\z/, 'the portable edition');
+like($warnings, qr/WARNING: .* public.theirs, which could not be read as its owner/, 'warns of a table that it may not read');
+
 done_testing();

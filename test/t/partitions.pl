@@ -17,7 +17,7 @@ my $drop = q{SELECT count(*) FROM snowflake_drop_partitions('p', '2026-03-03')};
 
 for my $level ('READ COMMITTED', 'REPEATABLE READ', 'SERIALIZABLE')
 {
-	my @calls = map { "BEGIN ISOLATION LEVEL $level; $_; COMMIT" } $create, $create, $drop, $drop;
+	my @calls = map { "SET TRANSACTION ISOLATION LEVEL $level; $_" } $create, $create, $drop, $drop;
 	is_deeply([ behind($server, 'LOCK p IN SHARE MODE', @calls[ 0, 1 ]), behind($server, 'LOCK p IN SHARE MODE', @calls[ 2, 3 ]) ],
 		[ 2, 0, 2, 0 ], "calls for the same partitions take turns under $level");
 }
