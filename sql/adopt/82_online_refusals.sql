@@ -1,5 +1,5 @@
 --
--- What snowflake_adopt() can do, and an online adoption cannot
+-- What snowflake_adopt() can do and an online adoption cannot, and what else it may break
 --
 
 CREATE FUNCTION snowflake_internal.online_table_refusals(job snowflake_internal.adoption)
@@ -81,6 +81,13 @@ BEGIN
 		'Give it a name that starts with an ASCII letter.'
 	FROM unnest(shadows) JOIN pg_trigger AS t ON tgrelid = rel AND tgname > trigger_name
 	WHERE tgtype & 3 = 3 AND tgtype & 20 <> 0 AND tgname NOT IN (SELECT trigger_name FROM unnest(shadows));
+
+	-- INSERT INTO history SELECT NEW.* would fail at the shadow, and mix up the columns after the swap.
+	RETURN QUERY
+	SELECT DISTINCT format('%s inserts a row''s columns by their position', pg_describe_object(t.tableoid, t.oid, 0)),
+		format('Name the columns in function %s.', tgfoid::regprocedure)
+	FROM unnest(shadows) JOIN pg_trigger AS t ON tgrelid = rel JOIN pg_proc AS p ON p.oid = tgfoid
+	WHERE prosrc ~* $re$\minsert\M[^;]*(\mselect|,|\mvalues\s*\()\s*\(?(new|old)\)?\.\*$re$;
 
 	RETURN QUERY
 	SELECT format('sequence %s is that of an identity, and would be dropped with %s',
@@ -171,3 +178,30 @@ END
 $$;
 COMMENT ON FUNCTION snowflake_internal.require_online IS
 	'raise one error that lists the online refusals; quick enough to call under a lock';
+
+CREATE FUNCTION snowflake_internal.online_warnings(job snowflake_internal.adoption) RETURNS SETOF text
+	LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE
+	SET search_path = pg_catalog, pg_temp
+AS $$
+DECLARE
+	-- A star that stands for columns, or an INSERT that lists none.
+	by_position CONSTANT text :=
+		$re$(\mselect|\mreturning|[.,])\s*\*|\minsert\s+into\s+[^\s(]+\s+(values|select|table)\M$re$;
+BEGIN
+	RETURN QUERY
+	SELECT snowflake_internal.as_comment(format('Warning: table %s gains column %I, which then replaces %I '
+		'at the end of the table. SELECT *, and INSERT or COPY with no list of columns, see both changes.',
+		rel, name, original))
+	FROM snowflake_internal.shadows(job.narrow);
+
+	RETURN QUERY
+	SELECT DISTINCT snowflake_internal.as_comment(format(
+		'Warning: function %s may rely on the order or the number of the columns of table %s.', function, rel)) COLLATE "C"
+	FROM unnest(job.narrow) JOIN pg_class AS c ON c.oid = rel,
+		snowflake_internal.user_functions() JOIN pg_proc AS p ON p.oid = function
+	WHERE prorettype = reltype OR body ~ by_position AND (snowflake_internal.has_word(body, snowflake_internal.folded(relname))
+		OR p.oid IN (SELECT tgfoid FROM pg_trigger WHERE tgrelid = rel AND num_nonnulls(tgnewtable, tgoldtable) > 0))
+	ORDER BY 1;
+END
+$$;
+COMMENT ON FUNCTION snowflake_internal.online_warnings IS 'what may break when columns are added and moved, as SQL comments';

@@ -234,11 +234,7 @@ BEGIN
 		', node => ' || node, ', generator => ' || quote_literal(generator));
 
 	RETURN QUERY SELECT snowflake_internal.warnings(job);
-	RETURN QUERY
-	SELECT snowflake_internal.as_comment(format('Warning: table %s gains column %I, which then replaces %I '
-		'at the end of the table. SELECT *, and INSERT or COPY with no list of columns, see both changes.',
-		rel, name, original))
-	FROM unnest(shadows);
+	RETURN QUERY SELECT snowflake_internal.online_warnings(job);
 
 	IF snowflake_internal.add_statements(job) <> '{}' THEN
 		RETURN NEXT format(call, 'add', arguments);

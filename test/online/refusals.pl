@@ -11,7 +11,13 @@ CREATE TABLE orders (user_id integer REFERENCES users, n integer);
 INSERT INTO users DEFAULT VALUES;
 SQL
 
-my $nothing = q{RETURNS trigger LANGUAGE plpgsql AS 'BEGIN RETURN NEW; END'};
+sub trigger
+{
+	my ($name, $body) = @_;
+	return "CREATE FUNCTION fire() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN $body RETURN NEW; END';"
+	  . "CREATE TRIGGER $name BEFORE UPDATE ON users FOR EACH ROW EXECUTE FUNCTION fire();";
+}
+
 my @cases = (
 	[ 'CREATE TABLE parts (user_id integer REFERENCES users, n integer) PARTITION BY HASH (n)', 'public.parts takes part in partitioning' ],
 	[ 'CREATE TABLE base (); ALTER TABLE orders INHERIT base', 'public.orders takes part in' ],
@@ -22,7 +28,9 @@ my @cases = (
 	[ 'ALTER TABLE users ADD UNIQUE (name) INCLUDE (id); CREATE TABLE tags (name text REFERENCES users (name))', 'serves a foreign key' ],
 	[ 'CREATE MATERIALIZED VIEW ids AS SELECT id FROM users', 'public.ids would be locked' ],
 	[ 'ALTER TABLE orders ADD CHECK (n > 0) NOT VALID', 'orders_n_check on table public.orders is not valid' ],
-	[ qq{CREATE FUNCTION late() $nothing; CREATE TRIGGER "~~" BEFORE INSERT ON users FOR EACH ROW EXECUTE FUNCTION late()}, 'would fire after' ],
+	[ trigger('"~~"', q{}), 'would fire after' ],
+	[ trigger('keep', 'INSERT INTO history SELECT now(), OLD.*;'), 'by their position' ],
+	[ trigger('keep', 'INSERT INTO history VALUES (NEW.*);'), 'by their position' ],
 	[ 'CREATE TABLE profiles (user_id integer GENERATED ALWAYS AS IDENTITY REFERENCES users)', 'is that of an identity' ],
 	[ 'ALTER TABLE orders ADD snowflake_new_n bigint', 'is not a shadow of this adoption' ],
 	[ 'ALTER TABLE orders ADD CHECK (user_id < 1000)', 'would reject new IDs' ],
@@ -53,7 +61,14 @@ each_edition(
 			like(run_psql($ADOPT) . "\n" . $server->sql($objects), qr/\A[^\n]*\Q$words\E.*\n\Q$before\E\z/s, $words);
 		}
 
-		$afresh->();
+		$afresh->(trigger('keep', 'INSERT INTO history (row) VALUES (to_jsonb(NEW.*));') . <<'SQL');
+CREATE FUNCTION starred() RETURNS void LANGUAGE plpgsql AS 'BEGIN INSERT INTO archive (a, b) SELECT * FROM orders; END';
+CREATE FUNCTION unlisted() RETURNS void LANGUAGE sql AS 'INSERT INTO orders VALUES (1, 2)';
+CREATE FUNCTION typed() RETURNS users LANGUAGE sql AS 'SELECT 1, NULL::text';
+CREATE FUNCTION safe() RETURNS bigint LANGUAGE sql AS 'INSERT INTO orders (n) VALUES (2 * 3); SELECT count(*) FROM orders';
+SQL
+		is_deeply([ as_app(q{SELECT snowflake_adopt_online('users')}) =~ /^-- Warning: function public.(\w+).* the order/mg ],
+			[qw(starred typed unlisted)], 'warnings for functions that go by position');
 		like(run_psql("BEGIN;\n$ADOPT"), qr/\Ainvalid transaction termination/, 'a transaction block');
 		run_psql(join "\n", grep { !/'swap'/ } script());
 		as_app('ALTER TABLE orders ALTER user_id SET NOT NULL');

@@ -160,6 +160,17 @@ each_edition(
 		$stop_writers = start_writers($server);
 		is(run_psql($ADOPT), q{}, 'the rest runs under load');
 		$finished->($stop_writers);
+
+		# At this pace autovacuum would keep its lock for minutes.
+		$server->sql('DROP OWNED BY app CASCADE; GRANT CREATE ON SCHEMA public TO app');
+		as_app(<<'SQL');
+CREATE TABLE users (id serial PRIMARY KEY, padding char(1000) DEFAULT '')
+	WITH (fillfactor = 10, autovacuum_vacuum_cost_delay = 100, autovacuum_vacuum_cost_limit = 1);
+INSERT INTO users SELECT FROM generate_series(1, 2000);
+SQL
+		$server->configure(autovacuum => 'on', autovacuum_naptime => 1);
+		$server->wait_until(q{SELECT count(*) > 0 FROM pg_stat_activity WHERE query LIKE 'autovacuum: %public.users'});
+		is(run_psql((script())[0]), q{}, 'autovacuum gives way');
 	});
 
 done_testing();
