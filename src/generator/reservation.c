@@ -50,7 +50,7 @@
  * A record this near the clock is what an ordinary restart leaves.  We wait it
  * out, where skipping to it would start a lead.
  */
-#define GRACE_MS 1500
+#define GRACE_MS INT64CONST(1500)
 
 /*
  * On a disk this slow, much of a reservation is gone before it is durable, so
@@ -221,22 +221,41 @@ skip_to(Reservation *res, const Instant *now, int64 floor_ms)
 }
 
 /*
+ * After an upgrade with no restart, old connections go on with version 0.1.0's
+ * library and state.  They overwrite our record, except for its tail.  If each
+ * side skipped past the other's reservation, a lead would build up.  They skip
+ * at most once while we wait, so they are never more than two ahead.
+ */
+static bool
+old_library_has_turn(const Reservation *res, const Instant *now)
+{
+	const RecordValue *copies = res->record.values;
+
+	return copies[COPY_TAIL].mark == current_mark() &&
+		   (copies[COPY_DUMPED].mark & MARK_FLAG) != 0 &&
+		   res->inherited_ms > now->wall_ms &&
+		   res->inherited_ms - now->wall_ms <= 2 * GRACE_MS;
+}
+
+/*
  * Open the record, having waited out what an ordinary restart left in it.  We
- * wait once only: the clock may be frozen.
+ * wait for that once only: the clock may be frozen.
  */
 static void
 open_after_grace(Reservation *res, Instant *now)
 {
-	open_reservation(res);
-	*now = clock_now();
-	if (!within_grace(res->inherited_ms, now))
-		return;
+	for (bool first = true;; first = false)
+	{
+		open_reservation(res);
+		*now = clock_now();
+		if (!(first && within_grace(res->inherited_ms, now)) &&
+			!old_library_has_turn(res, now))
+			return;
 
-	close_reservation(res);
-	clock_sleep_until(now->steady_us +
-					  (res->inherited_ms * US_PER_MS - now->wall_us));
-	open_reservation(res);
-	*now = clock_now();
+		close_reservation(res);
+		clock_sleep_until(now->steady_us +
+						  (res->inherited_ms * US_PER_MS - now->wall_us));
+	}
 }
 
 /*
