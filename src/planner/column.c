@@ -86,7 +86,10 @@ branch_values(PlannerInfo *root, Index relid, AttrNumber attno)
 	return values;
 }
 
-/* Match a union's column that, in every branch, decodes the same other one. */
+/*
+ * Match a union's column that, in every branch, decodes the same other one.
+ * A branch can be a union itself.
+ */
 static bool
 match_union_column(PlannerInfo *root, Var *time, Decoding *decoding)
 {
@@ -99,12 +102,16 @@ match_union_column(PlannerInfo *root, Var *time, Decoding *decoding)
 	if (!is_union(planner_rt_fetch(time->varno, root)))
 		return false;
 
+	check_stack_depth();
 	foreach(cell, branch_values(root, time->varno, time->varattno))
 	{
+		Expr *value = lfirst(cell);
 		Decoding branch;
+		bool decodes = IsA(value, Var)
+						   ? match_union_column(root, (Var *) value, &branch)
+						   : match_call(value, &branch);
 
-		if (!match_call(lfirst(cell), &branch) ||
-			(ids != NIL && !equal(branch.layout, decoding->layout)))
+		if (!decodes || (ids != NIL && !equal(branch.layout, decoding->layout)))
 			return false;
 		*decoding = branch;
 		ids = lappend(ids, branch.id);

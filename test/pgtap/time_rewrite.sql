@@ -4,7 +4,7 @@
 -- tables that also hold IDs which the decoder refuses.
 -- C only: it tests the planner hooks.
 BEGIN;
-SELECT plan(33);
+SELECT plan(35);
 SELECT setseed(0.5) \gset
 SET LOCAL jit = off;
 
@@ -199,8 +199,12 @@ SELECT agrees('a union on the nullable side',
 -- The branches still compute a time column that the join does not read.
 SELECT agrees('a union whose ID is not selected',
 	format('SELECT m.at, kind FROM %s LEFT JOIN %s ON %%1$s', :'times', :'both'), 'm.at', 'e.at', '{clean}');
-SELECT agrees('a union on the preserved side',
-	format('SELECT m.at, id FROM %s LEFT JOIN %s ON %%1$s', :'both', :'times'), 'm.at', places => '{clean}');
+\set nested '(SELECT at, id, kind FROM ' :both ' UNION ALL SELECT %3$s, * FROM #.low%2$s e) e'
+SELECT agrees('a union of unions', format('SELECT m.at, id FROM %s JOIN %s ON %%1$s', :'times', :'nested'),
+	'm.at', 'e.at', '{clean}');
+SELECT agrees('a union on the preserved side of two joins',
+	format('SELECT m.at, g, id FROM %s LEFT JOIN generate_series(1, 2) g ON %%1$s LEFT JOIN %s ON %%1$s', :'both', :'times'),
+	places => '{clean}');
 SELECT agrees('a union among outer joins that can be reordered',
 	format('SELECT g, m.at, id FROM generate_series(0, 1) g LEFT JOIN %s ON g > 0 AND m.at IS NOT NULL'
 		' LEFT JOIN %s ON m.at IS NOT NULL AND (%%1$s) WHERE coalesce(e.kind, g) > 0', :'times', :'both'),
@@ -301,6 +305,7 @@ SELECT orders_agree('a default partition', '#.parted%2$s e');
 SELECT orders_agree('partitions in order', $$(SELECT * FROM #.parted%2$s e WHERE %3$s < '2028-01-01') e$$);
 SELECT orders_agree('UNION ALL', '(TABLE #.plain%2$s UNION ALL TABLE #.parted%2$s) e');
 SELECT orders_agree('UNION ALL with a time column', :'both', 'e.at');
+SELECT orders_agree('a union of unions', :'nested', 'e.at');
 SELECT orders_agree('UNION ALL of subqueries, in a join',
 	'(SELECT * FROM #.plain%2$s WHERE kind > 0 UNION ALL SELECT * FROM #.low%2$s WHERE kind < 2) e'
 	' JOIN clean.plain%2$s a USING (id)', spares_sorts => false);
