@@ -21,12 +21,15 @@
 
 #include "catalog/pg_class.h"
 #include "catalog/pg_type.h"
+#include "miscadmin.h"
 #include "nodes/makefuncs.h"
+#include "optimizer/appendinfo.h"
 #include "optimizer/cost.h"
 #include "optimizer/optimizer.h"
 #include "optimizer/pathnode.h"
 #include "optimizer/paths.h"
 #include "optimizer/planmain.h"
+#include "optimizer/restrictinfo.h"
 #include "parser/parsetree.h"
 #include "utils/typcache.h"
 
@@ -98,19 +101,47 @@ sorts_plain_rows(PlannerInfo *root)
 /*
  * For min() and max(), PostgreSQL adds "time IS NOT NULL".  As a test of the ID
  * it lets an index skip the nulls, and decodes no row that the query leaves out.
- * The test is changed in place, since a union's RestrictInfo may hold it already.
+ * Returns whether the test is among these conditions.
  */
-static void
-restate_null_test(PlannerInfo *root, Node *time, Expr *id)
+static bool
+restate_null_test(List *clauses, Node *time, Node *id)
 {
 	ListCell *cell;
 
-	foreach(cell, castNode(List, root->parse->jointree->quals))
+	foreach(cell, clauses)
 	{
 		NullTest *test = lfirst(cell);
 
 		if (IsA(test, NullTest) && equal(test->arg, time))
-			test->arg = copyObject(id);
+		{
+			test->arg = (Expr *) copyObject(id);
+			return true;
+		}
+	}
+	return false;
+}
+
+/* The same once the test has been given to a union, and to some of its branches. */
+static void
+restate_null_test_of(PlannerInfo *root, RelOptInfo *rel, Node *time, Node *id)
+{
+	ListCell *cell;
+
+	check_stack_depth();
+	if (!restate_null_test(extract_actual_clauses(rel->baserestrictinfo, false),
+						   time, id))
+		return;
+
+	foreach(cell, root->append_rel_list)
+	{
+		AppendRelInfo *link = lfirst_node(AppendRelInfo, cell);
+		RelOptInfo *branch = root->simple_rel_array[link->child_relid];
+
+		CHECK_FOR_INTERRUPTS();
+		if (link->parent_relid == rel->relid && branch != NULL)
+			restate_null_test_of(root, branch,
+								 adjust_appendrel_attrs(root, time, 1, &link),
+								 adjust_appendrel_attrs(root, id, 1, &link));
 	}
 }
 
@@ -120,6 +151,7 @@ order_carry_id(PlannerInfo *root)
 {
 	SortGroupClause *clause;
 	Decoding decoding;
+	Node *time;
 	int resno = list_length(root->processed_tlist) + 1;
 
 	if (!sorts_plain_rows(root) || carries_id(root))
@@ -133,18 +165,24 @@ order_carry_id(PlannerInfo *root)
 		RELKIND_FOREIGN_TABLE)
 		return;
 
-	restate_null_test(root,
-					  get_sortgroupclause_expr(clause, root->processed_tlist),
-					  decoding.id);
 	root->processed_tlist =
 		lappend(root->processed_tlist,
 				makeTargetEntry(copyObject(decoding.id), (AttrNumber) resno,
 								pstrdup(CARRIED_ID), true));
 
-	/* If that table is in a union, the outputs have been worked out already. */
-	if (root->ec_merging_done)
-		add_vars_to_targetlist(root, list_make1(decoding.column),
-							   bms_make_singleton(0));
+	time = get_sortgroupclause_expr(clause, root->processed_tlist);
+	if (!root->ec_merging_done)
+	{
+		restate_null_test(castNode(List, root->parse->jointree->quals), time,
+						  (Node *) decoding.id);
+		return;
+	}
+
+	/* The table is in a union, so conditions and outputs have been handed out. */
+	restate_null_test_of(root, find_base_rel(root, (int) decoding.column->varno),
+						 time, (Node *) decoding.id);
+	add_vars_to_targetlist(root, list_make1(decoding.column),
+						   bms_make_singleton(0));
 }
 
 /* The pathkey of one item of ORDER BY, or NULL if its value is a constant. */

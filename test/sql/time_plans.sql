@@ -185,6 +185,7 @@ SELECT min(snowflake_time(id)) FROM odd;
 SELECT kind FROM odd ORDER BY snowflake_time(id) LIMIT 1;
 SELECT max(snowflake_time(id)) FROM odd;
 SELECT min(snowflake_time(id)) FROM odd WHERE kind >= 0;
+SELECT min(snowflake_time(id)) FROM (SELECT * FROM (TABLE odd UNION ALL TABLE odd) u UNION ALL TABLE odd) u WHERE kind >= 0;
 
 -- An operator that sorts times in some other way is left to do so.
 CREATE FUNCTION by_minute(a timestamptz, b timestamptz) RETURNS integer IMMUTABLE
