@@ -112,7 +112,7 @@ api_read_clock(LeaseClock *clock)
 static int64
 stop_issuing(void)
 {
-	Assert(LWLockHeldByMeInMode(&sf_shared->lock, LW_EXCLUSIVE));
+	Assert(state_is_locked());
 	state_revoke_windows();
 	return state_last_ms() + 1;
 }

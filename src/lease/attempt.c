@@ -7,7 +7,10 @@
  */
 #include "postgres.h"
 
+#include "miscadmin.h"
 #include "postmaster/interrupt.h"
+#include "storage/latch.h"
+#include "utils/wait_event.h"
 
 #include "base/clock.h"
 #include "lease/options.h"
@@ -27,11 +30,29 @@ attempt_time_left_ms(const Attempt *attempt)
 	return left_us / US_PER_MS + 1;
 }
 
+/* Wait for WL_SOCKET_ events.  Returns those that came, or 0 to give up. */
+int
+attempt_wait(const Attempt *attempt, pgsocket socket, int events)
+{
+	int64 left_ms;
+	int ready = 0;
+
+	while ((ready & events) == 0 && (left_ms = attempt_time_left_ms(attempt)) > 0)
+	{
+		ready = WaitLatchOrSocket(MyLatch,
+								  events | WL_LATCH_SET | WL_TIMEOUT |
+									  WL_EXIT_ON_PM_DEATH,
+								  socket, (long) left_ms, PG_WAIT_EXTENSION);
+		ResetLatch(MyLatch);
+	}
+	return ready & events;
+}
+
 /*
- * Record a key that a read found.  A value that is too long, or is not text,
- * is recorded as empty, which is neither a lease nor a floor.
+ * Record a key that a read found, and return its value as recorded.  One that
+ * is too long, or is not text, becomes empty: neither a lease nor a floor.
  */
-void
+const char *
 attempt_found(Attempt *attempt, const char *key, const char *value, int length)
 {
 	KeyValue *item;
@@ -44,11 +65,12 @@ attempt_found(Attempt *attempt, const char *key, const char *value, int length)
 		list_length(attempt->items) >= MAX_READ_KEYS)
 		attempt_fail_too_large(attempt);
 	if (attempt_failed(attempt))
-		return;
+		return "";
 
 	item = palloc(sizeof(KeyValue));
 	*item = (KeyValue){pstrdup(key), length > 0 ? pnstrdup(value, length) : ""};
 	attempt->items = lappend(attempt->items, item);
+	return item->value;
 }
 
 /* Only the first failure is kept: any others follow from it. */

@@ -43,8 +43,9 @@ typedef struct Attempt
 } Attempt;
 
 extern int64 attempt_time_left_ms(const Attempt *attempt);
-extern void attempt_found(Attempt *attempt, const char *key, const char *value,
-						  int length);
+extern int attempt_wait(const Attempt *attempt, pgsocket socket, int events);
+extern const char *attempt_found(Attempt *attempt, const char *key,
+								 const char *value, int length);
 extern void attempt_fail(Attempt *attempt, Failure failure, const char *detail,
 						 const char *hint);
 extern void attempt_fail_too_large(Attempt *attempt);

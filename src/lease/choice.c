@@ -116,7 +116,8 @@ require_available(const Claimant *self, const Fleet *fleet, const Entry *best,
 						  sf_store.name, best->node, claim->server.host,
 						  (int) claim->server.port, until),
 				errhint("Add to snowflake_%s.nodes, or shut a server down. To see who holds what, run: %s",
-						sf_store.name, sf_store.list_command(fleet->directory)));
+						sf_store.name,
+						sf_store.list_command(fleet->directory, key)));
 	if (rank == RANK_TOO_LATE)
 		ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
 				errmsg("snowflake node %d is used up far ahead of the clock",

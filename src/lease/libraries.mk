@@ -1,22 +1,34 @@
 # The optional libraries, as targets of the top Makefile.
 #
-# snowflake_etcd is a library of its own, so that the core needs no libcurl.
-# It is built if libcurl's headers are found; with_etcd=yes or no decides.
+# Each store has a library of its own, so that the core needs no client of any.
+# It is built if its client's headers are found; with_etcd and with_zookeeper,
+# set to yes or no, decide.
+STORES = etcd zookeeper
+
+# Arguments: compiler flags, a header, and a name that it must declare.
+has_header = $(shell $(CC) $(CPPFLAGS) $(1) -E -include $(2) -x c /dev/null 2>/dev/null | \
+	grep -q $(3) && echo yes || echo no)
+
 ifndef with_etcd
-with_etcd := $(shell $(CC) $(CPPFLAGS) $(CURL_CFLAGS) -E -include curl/curl.h \
-	-x c /dev/null >/dev/null 2>&1 && echo yes || echo no)
+with_etcd := $(call has_header,$(CURL_CFLAGS),curl/curl.h,curl_multi_wait)
+endif
+ifndef with_zookeeper
+with_zookeeper := $(call has_header,$(ZOOKEEPER_CFLAGS),zookeeper/zookeeper.h,zoo_set_servers_resolution_delay)
 endif
 
-ifeq ($(with_etcd),yes)
-all: all-etcd
-install: install-etcd
-else ifneq ($(with_etcd),no)
-$(error with_etcd must be yes or no)
-endif
-clean: clean-etcd
-uninstall: uninstall-etcd
-install-etcd: all-etcd
+$(foreach store,$(STORES),$(if $(filter yes no,$(with_$(store))),,$(error with_$(store) must be yes or no)))
+WANTED_STORES = $(foreach store,$(STORES),$(if $(filter yes,$(with_$(store))),$(store)))
 
-.PHONY: all-etcd install-etcd clean-etcd uninstall-etcd
-all-etcd install-etcd clean-etcd uninstall-etcd:
-	$(MAKE) -f $(TOP)/src/lease/etcd/Makefile TOP=$(TOP) VPATH=$(TOP) $(@:-etcd=)
+all: $(WANTED_STORES:%=all-%)
+install: $(WANTED_STORES:%=install-%)
+clean: $(STORES:%=clean-%)
+uninstall: $(STORES:%=uninstall-%)
+$(STORES:%=install-%): install-%: all-%
+
+# The two share the protocol's objects, so they must not build them at once.
+all-zookeeper: | $(filter all-etcd,$(WANTED_STORES:%=all-%))
+
+STORE_TARGETS = $(foreach action,all install clean uninstall,$(STORES:%=$(action)-%))
+.PHONY: $(STORE_TARGETS)
+$(STORE_TARGETS):
+	$(MAKE) -f $(TOP)/src/lease/$(word 2,$(subst -, ,$@))/Makefile TOP=$(TOP) VPATH=$(TOP) $(word 1,$(subst -, ,$@))

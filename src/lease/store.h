@@ -29,7 +29,8 @@ typedef struct Store
 	/*
 	 * Pass to attempt_found() those of these two keys that exist.  If the
 	 * second ends in "/", it stands for all the keys directly under it.  The
-	 * values must reflect every write that was confirmed before the call.
+	 * values should be current: a stale one cannot win a swap, but can make a
+	 * holder think that it has lost its node.
 	 */
 	void (*read)(Attempt *attempt, const char *first, const char *second);
 
@@ -44,7 +45,7 @@ typedef struct Store
 	/* Shell commands, for hints. */
 	char *(*put_command)(const KeyValue *old, const char *value);
 	char *(*delete_command)(const char *key);
-	char *(*list_command)(const char *directory);
+	char *(*list_command)(const char *directory, const char *key_in_it);
 } Store;
 
 extern const Store sf_store;

@@ -169,7 +169,7 @@ delete_command(const char *key)
 }
 
 static char *
-list_command(const char *directory)
+list_command(const char *directory, const char *key)
 {
 	return psprintf("etcdctl get --prefix %s", directory);
 }
