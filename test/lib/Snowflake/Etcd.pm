@@ -1,71 +1,33 @@
 package Snowflake::Etcd;
 
-# A real etcd on loopback, of one member or several.
-#
-#   my $etcd = Snowflake::Etcd->create('main', members => 3);
-#   $etcd->ctl(qw(put /snowflake/floor 0));
-#   $etcd->stop(0);
+# A real etcd on loopback: see Snowflake::Store.  More options of create():
+#   scheme     'https' to serve clients with TLS
+#   flags      more arguments for etcd
+#   ctl_flags  more arguments for etcdctl
+#   config     lines of a file to start it with, in place of arguments
 
 use strict;
 use warnings;
 
+use parent 'Snowflake::Store';
+
 use Carp qw(croak);
-use File::Path qw(remove_tree);
+use HTTP::Tiny;
 use IPC::Run;
-use JSON::PP qw(decode_json);
-use PostgreSQL::Test::Cluster;
+use JSON::PP qw(encode_json);
+use List::Util qw(pairmap);
+use MIME::Base64 qw(encode_base64);
 use PostgreSQL::Test::Utils;
 use Time::HiRes qw(sleep time);
 
-my @running;
+sub name          { return 'etcd' }
+sub title         { return 'etcd' }
+sub write_pattern { return 'request_put' }
 
-END
+sub endpoint
 {
-	local $? = 0;
-	$_->stop for @running;
-}
-
-sub free_url
-{
-	my ($scheme) = @_;
-	return "$scheme://127.0.0.1:" . PostgreSQL::Test::Cluster::get_free_port();
-}
-
-# Options:
-#   members    how many; 1 by default
-#   scheme     'https' to serve clients with TLS
-#   flags      more arguments for etcd
-#   ctl_flags  more arguments for etcdctl
-sub create
-{
-	my ($class, $name, %options) = @_;
-	my $directory = PostgreSQL::Test::Utils::tempdir;
-	my @members = map {
-		{
-			name => "$name$_",
-			data => "$directory/$_",
-			url => free_url($options{scheme} // 'http'),
-			peer_url => free_url('http')
-		}
-	} 1 .. $options{members} // 1;
-	my $self = bless { flags => [], ctl_flags => [], %options, members => \@members }, $class;
-
-	push @running, $self;
-	$self->start;
-	return $self;
-}
-
-# The members with these indexes, or all of them.
-sub members
-{
-	my ($self, @indexes) = @_;
-	return @indexes ? @{ $self->{members} }[@indexes] : @{ $self->{members} };
-}
-
-sub endpoints
-{
-	my ($self) = @_;
-	return join ',', map { $_->{url} } $self->members;
+	my ($self, $port, $host) = @_;
+	return ($self->{scheme} // 'http') . '://' . ($host // '127.0.0.1') . ":$port";
 }
 
 sub cluster_flags
@@ -73,68 +35,38 @@ sub cluster_flags
 	my ($self, $member) = @_;
 	return (
 		"--name=$member->{name}", "--data-dir=$member->{data}",
-		"--initial-advertise-peer-urls=$member->{peer_url}",
-		'--initial-cluster=' . join ',', map { "$_->{name}=$_->{peer_url}" } $self->members);
+		"--initial-advertise-peer-urls=http://127.0.0.1:$member->{peer_port}",
+		'--initial-cluster=' . join ',', map { "$_->{name}=http://127.0.0.1:$_->{peer_port}" } $self->members);
 }
 
-sub start
+sub command
 {
-	my ($self, @indexes) = @_;
+	my ($self, $member) = @_;
+	my $url = $self->endpoint($member->{port});
+	my @flags = (
+		$self->cluster_flags($member), "--listen-peer-urls=http://127.0.0.1:$member->{peer_port}",
+		"--listen-client-urls=$url", "--advertise-client-urls=$url",
+		'--heartbeat-interval=50', '--election-timeout=500', @{ $self->{flags} // [] });
+	return ('etcd', @flags) unless $self->{config};
 
-	for my $member ($self->members(@indexes))
-	{
-		my @command = (
-			'etcd', $self->cluster_flags($member),
-			"--listen-peer-urls=$member->{peer_url}", "--listen-client-urls=$member->{url}",
-			"--advertise-client-urls=$member->{url}", '--heartbeat-interval=50',
-			'--election-timeout=500', @{ $self->{flags} });
-		my $log = $PostgreSQL::Test::Utils::test_logfile =~ s/regress_log_(\w+)$/$1_etcd_$member->{name}.log/r;
+	my $file = "$member->{data}.yaml";
+	unlink $file;
+	append_to_file($file, join "\n", (map { s/^--(.*?)=/$1: /r } @flags), @{ $self->{config} });
+	return ('etcd', "--config-file=$file");
+}
 
-		$member->{process} = IPC::Run::start(\@command, '<', '/dev/null', '>>', $log, '2>&1');
-	}
+sub wait_until_healthy
+{
+	my ($self) = @_;
 	$self->ctl(qw(endpoint health));
 	return;
-}
-
-sub signal
-{
-	my ($self, $signal, @indexes) = @_;
-	$_->{process}->signal($signal) for grep { $_->{process} } $self->members(@indexes);
-	return;
-}
-
-sub stop
-{
-	my ($self, @indexes) = @_;
-
-	$self->signal('KILL', @indexes);
-	for my $member (grep { $_->{process} } $self->members(@indexes))
-	{
-		delete($member->{process})->finish;
-	}
-	return;
-}
-
-# Comes back empty, or with the data of a file from "etcdctl snapshot save".
-sub wipe
-{
-	my ($self, $snapshot) = @_;
-
-	$self->stop;
-	for my $member ($self->members)
-	{
-		remove_tree($member->{data});
-		next unless $snapshot;
-		system_or_bail(qw(etcdctl snapshot restore), $snapshot, $self->cluster_flags($member));
-	}
-	return $self->start;
 }
 
 # The environment that leads etcdctl to the members that are running.
 sub env
 {
 	my ($self) = @_;
-	return (ETCDCTL_API => 3, ETCDCTL_ENDPOINTS => join ',', map { $_->{url} } grep { $_->{process} } $self->members);
+	return (ETCDCTL_API => 3, ETCDCTL_ENDPOINTS => join ',', map { $self->endpoint($_->{port}) } $self->running_members);
 }
 
 # The output of etcdctl, which is retried until it succeeds.
@@ -145,7 +77,7 @@ sub ctl
 	my ($stdout, $stderr);
 	local %ENV = (%ENV, $self->env);
 
-	until (IPC::Run::run([ 'etcdctl', @{ $self->{ctl_flags} }, @arguments ], \undef, \$stdout, \$stderr))
+	until (IPC::Run::run([ 'etcdctl', @{ $self->{ctl_flags} // [] }, @arguments ], \undef, \$stdout, \$stderr))
 	{
 		croak "etcdctl @arguments: $stderr" if time > $deadline;
 		sleep 0.1;
@@ -154,12 +86,69 @@ sub ctl
 	return $stdout;
 }
 
-# What etcd records for a node, or an empty hash.
-sub claim
+# Runs commands as a hint or the manual gives them, and returns their output.
+sub shell
 {
-	my ($self, $node, $prefix) = @_;
-	my $key = ($prefix // '/snowflake/') . "nodes/$node";
-	return decode_json($self->ctl('get', '--print-value-only', $key) || '{}');
+	my ($self, $commands) = @_;
+	local %ENV = (%ENV, $self->env, ETCDCTL_COMMAND_TIMEOUT => '60s');
+	return (run_command([ 'sh', '-c', $commands ]))[0];
+}
+
+sub get
+{
+	my ($self, $key) = @_;
+	return $self->ctl('get', '--print-value-only', $key);
+}
+
+# Takes keys and values.  For many, etcdctl would be too slow.
+sub put
+{
+	my ($self, @pairs) = @_;
+
+	return $self->ctl('put', @pairs) if @pairs == 2;
+	while (my @some = splice @pairs, 0, 256)
+	{
+		my @puts = pairmap { +{ request_put => { key => encode_base64($a, q{}), value => encode_base64($b, q{}) } } } @some;
+		my $reply = HTTP::Tiny->new(no_proxy => '127.0.0.1')
+		  ->post($self->endpoints . '/v3/kv/txn', { content => encode_json({ success => \@puts }) });
+		croak "could not put: $reply->{content}" unless $reply->{success};
+	}
+	return;
+}
+
+sub remove
+{
+	my ($self, $key) = @_;
+	return $self->ctl('del', $key);
+}
+
+sub snapshot
+{
+	my ($self) = @_;
+	my $file = PostgreSQL::Test::Utils::tempdir() . '/snapshot';
+
+	$self->ctl(qw(snapshot save), $file);
+	return $file;
+}
+
+sub restore
+{
+	my ($self, $member, $snapshot) = @_;
+	system_or_bail(qw(etcdctl snapshot restore), $snapshot, $self->cluster_flags($member));
+	return;
+}
+
+# One HTTP request, or nothing at the end of the stream.
+sub read_request
+{
+	my ($self, $socket) = @_;
+	my $request = q{};
+
+	while (sysread $socket, $request, 65_536, length $request)
+	{
+		return $request if $request =~ /^Content-Length: (\d+).*?\r\n\r\n/msi && length $request >= $+[0] + $1;
+	}
+	return;
 }
 
 1;

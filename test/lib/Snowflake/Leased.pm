@@ -1,7 +1,14 @@
 package Snowflake::Leased;
 
-# A server that leases its node from etcd.  Every ID that such a server yields
-# goes into one ledger, which no_duplicates() checks.
+# A server that leases its node from a store.  Every ID that such a server
+# yields goes into one ledger, which no_duplicates() checks.
+#
+#   each_store(sub {
+#       my ($class) = @_;
+#       my $server = Snowflake::Leased->create('main', $class->create('main'));
+#   });
+#
+# LEASE_STORES names the stores to test, between spaces; by default, all.
 
 use strict;
 use warnings;
@@ -12,14 +19,16 @@ use parent 'Snowflake::Server';
 use Carp qw(croak);
 use Exporter qw(import);
 use PostgreSQL::Test::Utils;
+use Snowflake::Etcd;
+use Snowflake::ZooKeeper;
 use Test::More;
 use Time::HiRes qw(sleep time);
 
-our @EXPORT = qw(eventually no_duplicates now_ms);
+our @EXPORT = qw(compile_library each_store eventually need_store no_duplicates now_ms);
 
 # With a tick of 1s, two servers that share a node within a second do collide.
 my @layouts = ('default', 'tick=1s');
-my (%ledger, %paused);
+my (%ledger, %paused, @servers);
 
 END { kill 'CONT', keys %paused }
 
@@ -52,43 +61,113 @@ sub no_duplicates
 	  || diag "$duplicates[0] came from: @{ $ledger{ $duplicates[0] } }";
 }
 
+sub is_chosen
+{
+	my ($name) = @_;
+	return !$ENV{LEASE_STORES} || $ENV{LEASE_STORES} =~ /\b$name\b/;
+}
+
+# Skips a file that is about one store, unless that store is to be tested.
+sub need_store
+{
+	my ($name) = @_;
+	plan skip_all => "only for $name" unless is_chosen($name);
+	return;
+}
+
+# Runs the code as a subtest for each store, with that store's class.
+sub each_store
+{
+	my ($code) = @_;
+
+	for my $class (grep { is_chosen($_->name) } qw(Snowflake::Etcd Snowflake::ZooKeeper))
+	{
+		subtest $class->name => $code, $class;
+		$_->teardown_node for splice @servers;
+		Snowflake::Store::stop_all();
+		%ledger = ();
+	}
+	return;
+}
+
+# Returns the path of a shared library, made from test/leases/NAME.c.
+sub compile_library
+{
+	my ($name, @flags) = @_;
+	state %paths;
+
+	return $paths{$name} //= do
+	{
+		my $path = PostgreSQL::Test::Utils::tempdir() . "/$name.so";
+		system_or_bail(qw(gcc -D_GNU_SOURCE -shared -fPIC), @flags, "test/leases/$name.c", '-o', $path);
+		$path;
+	};
+}
+
 sub template
 {
-	my $template = Snowflake::Server->create('template', node => undef, init => [ allows_streaming => 1 ]);
+	my ($bindir) = @_;
+	my $template = Snowflake::Server->create(
+		$bindir ? 'old_template' : 'template',
+		node => undef,
+		bindir => $bindir,
+		conf => 'restart_after_crash = on',
+		init => [ allows_streaming => 1 ]);
 
 	$template->stop;
-	$template->append_conf('postgresql.conf', "shared_preload_libraries = snowflake_etcd\nrestart_after_crash = on");
 	$template->backup_fs_cold('empty');
 	return $template;
 }
 
-# Takes the options of Snowflake::Server, and "etcd": a hash of the settings of
-# snowflake_etcd.
+# Takes the options of Snowflake::Server, and:
+#   lease    settings of the store's library, without its name
+#   preload  a library for LD_PRELOAD; see compile_library
 sub create
 {
-	my ($class, $name, %options) = @_;
-	my %settings = %{ delete $options{etcd} // {} };
-	state $template = template();
+	my ($class, $name, $store, %options) = @_;
+	my $library = 'snowflake_' . $store->name;
+	my %settings = (endpoints => $store->endpoints, %{ $options{lease} // {} });
+	state %templates;
 
-	return $class->SUPER::create(
-		$name, %options,
+	my $self = $class->SUPER::create(
+		$store->name . "_$name", %options,
+		start => 0,
 		node => $options{node},
-		from => $options{from} // [ $template, 'empty' ],
-		conf => join "\n", $options{conf} // (), map { "snowflake_etcd.$_ = '$settings{$_}'" } sort keys %settings);
+		from => $options{from} // [ $templates{ $options{bindir} // q{} } //= template($options{bindir}), 'empty' ],
+		conf => join "\n", "shared_preload_libraries = $library", $options{conf} // (),
+		map { "$library.$_ = '$settings{$_}'" } sort keys %settings);
+
+	@{$self}{qw(_library _preload)} = ($library, $options{preload});
+	push @servers, $self;
+	$self->start if $options{start} // 1;
+	return $self;
+}
+
+sub library
+{
+	my ($self) = @_;
+	return $self->{_library};
+}
+
+# Like configure(), for settings of the store's library.
+sub change
+{
+	my ($self, %settings) = @_;
+	return $self->configure(map { ("$self->{_library}.$_" => $settings{$_}) } keys %settings);
 }
 
 sub clock_env
 {
 	my ($self) = @_;
-	my %env = $self->SUPER::clock_env or return;
-	state $library = do
-	{
-		my $path = PostgreSQL::Test::Utils::tempdir() . '/real_select.so';
-		system_or_bail(qw(gcc -shared -fPIC test/etcd/real_select.c -o), $path);
-		$path;
-	};
+	my %env = $self->SUPER::clock_env;
 
-	return (%env, LD_PRELOAD => $env{LD_PRELOAD} =~ s/([^:]+)$/$library:$1/r);
+	if (%env)
+	{
+		my $library = compile_library('real_select');
+		$env{LD_PRELOAD} =~ s/([^:]+)$/$library:$1/;
+	}
+	$env{LD_PRELOAD} = join ':', $env{LD_PRELOAD} // $ENV{LD_PRELOAD} // (), $self->{_preload} if $self->{_preload};
+	return %env;
 }
 
 sub take_query
@@ -203,8 +282,21 @@ sub children
 sub worker
 {
 	my ($self) = @_;
-	my ($pid) = grep { (eval { slurp_file("/proc/$_/cmdline") } // q{}) =~ /snowflake_etcd worker/ } $self->children;
+	my ($pid) = grep { (eval { slurp_file("/proc/$_/cmdline") } // q{}) =~ /$self->{_library} worker/ } $self->children;
 	return $pid;
+}
+
+# Passes if the worker has never held this much memory, beside what is shared.
+sub worker_stayed_under
+{
+	my ($self, $limit_mb, $name) = @_;
+	my %kb = slurp_file('/proc/' . $self->worker . '/status') =~ /^(\w+):\s+(\d+) kB/mg;
+	my $peak_mb = int(($kb{VmHWM} - $kb{RssFile} - $kb{RssShmem}) / 1024);
+	local $Test::Builder::Level = $Test::Builder::Level + 1;
+
+	note "the worker's peak: $peak_mb MB";
+	return Test::More->builder->skip('the sanitizers keep freed memory') if ($ENV{COPT} // q{}) =~ /sanitize/;
+	return cmp_ok($peak_mb, '<', $limit_mb, $name);
 }
 
 # Stops the given processes, or all of the server's, with SIGSTOP.

@@ -3,9 +3,10 @@ use strict;
 use warnings;
 
 use PostgreSQL::Test::Utils;
-use Snowflake::Etcd;
 use Snowflake::Leased;
 use Test::More;
+
+need_store('etcd');
 
 my $directory = PostgreSQL::Test::Utils::tempdir;
 my $secret = 'sesame' . int rand 1e9;
@@ -75,16 +76,10 @@ set_password($password);
 # A proxy that the environment names is not used; this one would fail.
 my $server = do
 {
-	local $ENV{https_proxy} = Snowflake::Etcd::free_url('http');
-	Snowflake::Leased->create('main', etcd => \%good, conf => 'log_min_messages = debug1');
+	local $ENV{https_proxy} = 'http://127.0.0.1:' . $etcd->free_port;
+	Snowflake::Leased->create('main', $etcd, lease => \%good, conf => 'log_min_messages = debug1');
 };
 is($server->take->{node}, 0, 'TLS works, and a password does no harm before etcd asks for one');
-
-sub change
-{
-	my (%settings) = @_;
-	return $server->configure(map { ("snowflake_etcd.$_" => $settings{$_}) } keys %settings);
-}
 
 create_users();
 ok($server->renews, 'a user and password work, with rights to the prefix alone');
@@ -104,14 +99,14 @@ for my $case (
 {
 	my ($name, $detail, %settings) = @{$case};
 
-	change(%settings);
+	$server->change(%settings);
 	ok($server->reload_until($detail), "$name: refused, and the log says why");
-	change(map { ($_ => $good{$_}) } keys %settings);
+	$server->change(map { ($_ => $good{$_}) } keys %settings);
 	$server->renews;
 }
 
 # Without a reload, which would drop the token.
-change(horizon => '2s');
+$server->change(horizon => '2s');
 $etcd->stop;
 $etcd->start;
 my $restarted = now_ms();
@@ -135,7 +130,7 @@ like($server->messages("SHOW snowflake_etcd.$_", extra_params => [ '-U', 'app' ]
   for qw(ca_file cert_file key_file username password_file);
 
 $server->logs(qr/invalid value for parameter "snowflake_etcd.endpoints"/,
-	sub { change(endpoints => "https://app:$secret\@127.0.0.1") });
+	sub { $server->change(endpoints => "https://app:$secret\@127.0.0.1") });
 unlike($server->sql('SHOW ALL'), qr/$secret/, 'no setting holds the password');
 unlike(slurp_file($server->logfile), qr/$secret/, 'nor does the log, even if it was put in a URL');
 

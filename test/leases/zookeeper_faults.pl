@@ -1,0 +1,113 @@
+# What goes wrong with ZooKeeper alone: sessions, versions and stale reads.
+use strict;
+use warnings;
+
+use JSON::PP qw(encode_json);
+use Snowflake::Leased;
+use Snowflake::Proxy;
+use Test::More;
+
+need_store('zookeeper');
+
+my $zookeeper = Snowflake::ZooKeeper->create('main');
+my $proxy = Snowflake::Proxy->create($zookeeper);
+my $floor = '/snowflake/floor';
+$zookeeper->put($floor, 0);
+
+my $server = Snowflake::Leased->create('main', $zookeeper, lease => { endpoints => $proxy->endpoint, nodes => 0 });
+$server->take;
+$server->renews;
+is_deeply([ map { $zookeeper->children($_) } $floor, '/snowflake/nodes/0' ], [], 'a renewal leaves no pin behind');
+
+# Either a sync or a write of its own brings a session's member up to date.
+my @firsts = map {
+	my @operations = map { $zookeeper->operation($_) // () } @{$_}[ 1 .. $#{$_} ];
+	@operations ? $operations[0] : ()
+} $proxy->connections;
+ok(@firsts >= 4 && !grep({ $_ ne 'sync' && $_ ne 'create' } @firsts), 'no session begins with a read') or diag "@firsts";
+
+my %other = (%{ $zookeeper->claim(0) }, host => 'other', token => 'other');
+
+# Makes the server claim a free node whose znode is at version 0, and changes a
+# znode while the request that matches is on its way.
+sub interfere
+{
+	my ($node, $pattern, $change) = @_;
+
+	$zookeeper->put("/snowflake/nodes/$node", encode_json({ %other, until => 1 }));
+	$proxy->behave('stall', $pattern);
+	$server->change(nodes => $node);
+	$proxy->wait_for_held;
+	$change->();
+	$proxy->behave('pass');
+	return;
+}
+
+sub remake
+{
+	my ($key, $value) = @_;
+
+	is($zookeeper->version($key), 0, "$key is at version 0");
+	$zookeeper->remove($key);
+	$zookeeper->put($key, $value);
+	is($zookeeper->version($key), 0, 'and so is the znode that takes its place');
+	return;
+}
+
+# The first pattern stops a swap as it begins, and the second at its write.
+my $node = 10;
+for my $case ([ 'before the pins', 'nodes/%d/pin-' ], [ 'after them', 'nodes/%d\0.*"token"' ])
+{
+	my ($when, $pattern) = @{$case};
+
+	$node++;
+	my $held = encode_json({ %other, until => now_ms() + 3_600_000 });
+	interfere($node, sprintf($pattern, $node), sub { remake("/snowflake/nodes/$node", $held) });
+	like($server->refusal(qr/Node $node, held by/), qr/by other:/, "a node that is deleted and taken $when is left alone");
+	is($zookeeper->get("/snowflake/nodes/$node"), $held, 'and its claim is not overwritten');
+}
+
+for my $case ([ 'before the pins', '^(?!.*"token").*floor/pin-' ], [ 'after them', '"token"' ])
+{
+	my ($when, $pattern) = @{$case};
+	my $raised = now_ms();
+
+	$node++;
+	$server->change(nodes => 12);    # held by the other, so nothing is written
+	$server->refusal(qr/held by/);
+	$proxy->held;
+	interfere($node, $pattern, sub { remake($floor, $raised) });
+	is($server->take->{node}, $node, "the floor is deleted and made again $when");
+	is($zookeeper->claim($node)->{from}, $raised, 'and the claim starts from the new one');
+	is($zookeeper->version("/snowflake/nodes/$node"), 1, 'as no claim was written under the old');
+}
+
+# The session expires in the middle of a renewal, while the worker is stopped.
+$zookeeper->stop;
+$zookeeper->{session_ms} = 3000;
+$zookeeper->start;
+$server->renews;
+$proxy->held;
+$proxy->behave('stall');
+$server->reload;
+$proxy->wait_for_held;
+my $worker = $server->worker;
+$server->pause($worker);
+my $before = $zookeeper->get("/snowflake/nodes/$node");
+eventually('the session to expire', sub { !$zookeeper->children("/snowflake/nodes/$node") });
+$proxy->behave('pass');
+is($server->try_take->{node}, $node, 'IDs go on when a session expires');
+is($zookeeper->get("/snowflake/nodes/$node"), $before, 'the lease outlasts it');
+$server->resume($worker);
+ok($server->renews, 'and is renewed');
+is($server->take->{node} . q{ } . $server->worker, "$node $worker", 'for the same node, by the same worker');
+
+# A connection string with a chroot.
+my $port = $zookeeper->{members}[0]{port};
+$zookeeper->put('/app/root/snowflake/floor', 0);
+$server->change(endpoints => "127.0.0.1:@{[ $zookeeper->free_port ]} , [127.0.0.1]:$port/app/root");
+is(eventually('a claim', sub { $zookeeper->claim($node, '/app/root/snowflake/')->{port} }),
+	$server->port, 'a path after the last endpoint is the root of the keys');
+
+no_duplicates();
+done_testing();
