@@ -40,6 +40,8 @@ CREATE FUNCTION snowflake_internal.set_node(node integer, caller_path name[]) RE
 	LANGUAGE plpgsql VOLATILE CALLED ON NULL INPUT PARALLEL UNSAFE
 	SET search_path = pg_catalog, pg_temp
 AS $$
+DECLARE
+	reserved_ms bigint;
 BEGIN
 	PERFORM snowflake_internal.require_administrator('snowflake_set_node');
 	IF node IS NULL THEN
@@ -57,6 +59,12 @@ BEGIN
 	PERFORM set_config('snowflake_internal.new_node', node::text, true);
 	PERFORM snowflake_internal.run_ddl('REFRESH MATERIALIZED VIEW snowflake_internal.node', caller_path);
 	PERFORM set_config('snowflake_internal.new_node', '', true);
+
+	-- A lower node makes a smaller ID, so leave the last tick.  If that is ahead
+	-- of the clock anyway, leave the last tick of every length.
+	reserved_ms := snowflake_internal.reserved_ms();
+	PERFORM snowflake_internal.resume_at(
+		CASE WHEN reserved_ms > snowflake_internal.clock_ms() + 1 THEN (reserved_ms + 999) / 1000 * 1000 ELSE 0 END);
 END
 $$;
 COMMENT ON FUNCTION snowflake_internal.set_node IS 'the work of snowflake_set_node()';

@@ -37,9 +37,10 @@ COMMENT ON FUNCTION snowflake_internal.id_from IS 'the ID for a word just drawn,
 
 -- The same in the fewest operations.  But for its node, a word is an ID in the
 -- default layout, and it fits unless its sign or a bit of the node is set.
+-- Without coalesce(), a null node would fold the whole call to null.
 CREATE FUNCTION snowflake_internal.default_id_from(word bigint, node integer) RETURNS bigint
 	LANGUAGE sql VOLATILE PARALLEL UNSAFE
-	RETURN (node::bigint << 12) | CASE
+	RETURN (coalesce(node, 0)::bigint << 12) | CASE
 		WHEN snowflake_internal.is_current(word) AND word & ((1::bigint << 63) | (1023::bigint << 12)) = 0 AND node < 1024
 		THEN word
 		ELSE snowflake_internal.take_word(snowflake_internal.make_recipe('default'), node) END;
@@ -184,7 +185,7 @@ COMMENT ON FUNCTION snowflake_currval() IS
 
 -- It exists so that a view or function that calls it can be restored.
 CREATE FUNCTION snowflake_settled(layout snowflake_layout DEFAULT 'default') RETURNS bigint
-	LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE
+	LANGUAGE plpgsql STABLE STRICT PARALLEL UNSAFE
 	SET search_path = pg_catalog, pg_temp
 AS $$
 BEGIN

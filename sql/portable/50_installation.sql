@@ -58,6 +58,7 @@ AS $$
 DECLARE
 	statements text[];
 	statement text;
+	detail text;
 BEGIN
 	PERFORM snowflake_internal.require_administrator('snowflake_internal.uninstall');
 	statements := ARRAY[
@@ -66,15 +67,22 @@ BEGIN
 		'DROP MATERIALIZED VIEW snowflake_internal.node',
 		(SELECT 'DROP ROUTINE ' || string_agg(routine::text, ', ') FROM snowflake_internal.routines() AS routine)]
 		|| ARRAY(
-			SELECT format('DROP %s %s', CASE relkind WHEN 'S' THEN 'SEQUENCE' ELSE 'TYPE' END, string_agg(oid::regclass::text, ', '))
-			FROM pg_class WHERE relnamespace = 'snowflake_internal'::regnamespace AND relkind IN ('S', 'c')
-			GROUP BY relkind)
-		|| ARRAY['DROP TYPE snowflake_internal.generator',
-			'DROP DOMAIN ' || snowflake_internal.qualified('snowflake_layout'), 'DROP SCHEMA snowflake_internal'];
+			SELECT format('DROP %s %s', kind, string_agg(object.identity, ', '))
+			FROM pg_depend, pg_identify_object(classid, objid, 0) AS object, upper(object.type) AS kind
+			WHERE refclassid = 'pg_namespace'::regclass AND refobjid = 'snowflake_internal'::regnamespace
+				AND kind IN ('SEQUENCE', 'TYPE')
+			GROUP BY kind)
+		|| ARRAY['DROP DOMAIN ' || snowflake_internal.qualified('snowflake_layout'), 'DROP SCHEMA snowflake_internal'];
 
 	FOREACH statement IN ARRAY statements LOOP
 		EXECUTE statement;
 	END LOOP;
+EXCEPTION WHEN dependent_objects_still_exist THEN
+	GET STACKED DIAGNOSTICS detail = PG_EXCEPTION_DETAIL;
+	RAISE dependent_objects_still_exist USING
+		MESSAGE = 'cannot remove snowflake because other objects depend on it',
+		DETAIL = detail,
+		HINT = 'Drop or change those objects, and try again.';
 END
 $$;
 COMMENT ON FUNCTION snowflake_internal.uninstall IS 'remove the portable edition, unless something uses it';

@@ -1,6 +1,6 @@
 -- The generators, in one connection.  The server's node is 37.
 BEGIN;
-SELECT plan(14);
+SELECT no_plan();
 
 CREATE TABLE t (id bigint PRIMARY KEY DEFAULT snowflake_nextval(), n serial);
 INSERT INTO t SELECT FROM generate_series(1, 10000);
@@ -39,6 +39,43 @@ SELECT is_empty($$
 		snowflake_time(snowflake_nextval(name::snowflake_layout, 0), name::snowflake_layout) AS time
 	WHERE now() < last_time AND time NOT BETWEEN now() - tick AND clock_timestamp()$$,
 	'every preset that has not run out issues the true time');
+
+SAVEPOINT taken;
+SELECT snowflake_nextval('tsid') AS named \gset
+ROLLBACK TO taken;
+SELECT is(snowflake_currval(), :named, 'currval follows a layout, and outlives a rollback');
+SELECT snowflake_id() AS plain \gset
+SELECT is(snowflake_currval(), :plain, 'and then a call that names none');
+
+SELECT throws_ok('SELECT ' || call, sqlstate, NULL, call)
+FROM (VALUES
+	($$snowflake_nextval(NULL)$$, '22004'),
+	($$snowflake_id('default', NULL)$$, '22004'),
+	($$snowflake_nextval('default', -1)$$, '22003'),
+	($$snowflake_nextval('js53')$$, '22003'),
+	($$snowflake_nextval('epoch=2999-01-01')$$, '22008'),
+	($$snowflake_nextval('twitter, time=30')$$, '22008'),
+	($$snowflake_nextvals(NULL)$$, '22004'),
+	($$snowflake_nextvals(-1)$$, '22023'),
+	($$snowflake_nextvals(0, NULL)$$, '22004'),
+	($$snowflake_nextvals(0, 'default', NULL)$$, '22004'),
+	($$snowflake_nextvals(0, 'mastodon', 1)$$, '22003')
+) AS refused (call, sqlstate);
+
+\if :portable
+SELECT throws_ok($$SELECT snowflake_nextval('tick=1s, counter=9')$$, '0A000', NULL, 'under 1000 IDs a second');
+SELECT throws_ok('SELECT snowflake_settled()', '0A000', NULL, 'nothing is known to have settled');
+SELECT throws_ok('SELECT snowflake_set_node(NULL)', '22004', NULL, 'a null node');
+SELECT throws_ok('SELECT snowflake_set_node(-1)', '22003', NULL, 'a negative node');
+SELECT snowflake_set_node(1024) \gset
+SELECT throws_ok('SELECT snowflake_nextval() FROM generate_series(1, 9)', '22003', NULL, 'a node too wide for one layout');
+SELECT is(snowflake_node(snowflake_nextval('sonyflake'), 'sonyflake'), 1024, 'suits another');
+
+SET LOCAL track_functions = pl;
+SELECT count(snowflake_time(snowflake_nextval('sonyflake, counter=9, node=15'), 'node=11, counter=11')) AS n FROM generate_series(1, 500) \gset
+SELECT cmp_ok(max(calls), '<', 10::bigint, 'a layout is not parsed for each row')
+FROM pg_stat_xact_user_functions WHERE funcname IN ('parse_layout', 'recipe_for');
+\endif
 
 SELECT * FROM finish();
 ROLLBACK;

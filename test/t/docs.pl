@@ -2,7 +2,7 @@
 #
 # A page's ```sql blocks run in order, in one psql session, as a superuser, on
 # a server of the page's own with node 1 and the extension installed, unless
-# the page installs it itself.
+# the page installs it itself.  The portable edition's page has that instead.
 use strict;
 use warnings;
 
@@ -17,7 +17,8 @@ for my $page ('README.md', glob 'docs/*.md')
 
 	my $server = Snowflake::Server->create($page =~ s/\W/_/gr, start => 0);
 	$server->start;
-	$server->sql('CREATE EXTENSION snowflake') unless $examples =~ /^CREATE EXTENSION snowflake/m;
+	if    ($page eq 'docs/portable.md')                  { $server->install_portable; }
+	elsif ($examples !~ /^CREATE EXTENSION snowflake/m) { $server->sql('CREATE EXTENSION snowflake'); }
 
 	my ($status, undef, $stderr) = $server->psql('postgres', $examples);
 	is($status, 0, $page) or diag $stderr;

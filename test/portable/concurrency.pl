@@ -1,0 +1,131 @@
+# Many connections at once, some of which are interrupted or never commit.
+use strict;
+use warnings;
+
+use IPC::Run;
+use PostgreSQL::Test::Utils;
+use Snowflake::Server;
+use Test::More;
+use Time::HiRes qw(sleep);
+
+my $server = Snowflake::Server->create('main', edition => 'portable');
+
+# Takes IDs, and stores each with the times and turns around its call.
+# "turn" orders calls across connections: one that began after another had ended
+# must have the larger ID.
+$server->sql(<<'SQL');
+CREATE SEQUENCE turn;
+CREATE TABLE taken (layout text, began bigint, earliest timestamptz, id bigint, latest timestamptz, ended bigint);
+CREATE FUNCTION take(layout text, call text, n integer) RETURNS void LANGUAGE plpgsql AS $$
+BEGIN
+	EXECUTE format('INSERT INTO taken SELECT %L, nextval(''turn''), clock_timestamp(), %s, clock_timestamp(), nextval(''turn'')
+		FROM generate_series(1, %s)', layout, call, n);
+END
+$$;
+CREATE VIEW faults AS
+	SELECT count(*) - count(DISTINCT (layout, id)) AS repeated,
+		count(*) FILTER (WHERE ended < last_began) AS disordered,
+		count(*) FILTER (WHERE time > latest OR time + tick <= earliest) AS untrue
+	FROM (
+		SELECT taken.*, tick, max(began) OVER (PARTITION BY layout ORDER BY id) AS last_began,
+			CASE layout WHEN 'default' THEN snowflake_time(id) WHEN 'js53' THEN snowflake_time(id, 'js53')
+				ELSE snowflake_time(id, 'sonyflake') END AS time
+		FROM taken JOIN snowflake_presets ON name = layout) AS calls;
+SQL
+
+my %calls = (
+	default => 'snowflake_nextval()',
+	js53 => q{snowflake_nextval('js53')},
+	sonyflake => q{snowflake_id('sonyflake')});
+
+my $clients_started = 0;
+
+sub start_client
+{
+	my ($script) = @_;
+	my $file = $server->basedir . '/client' . ++$clients_started;
+	my %client;
+
+	append_to_file($file, $script);
+	$client{process} = IPC::Run::start([ 'psql', '-XAtq', '-d', $server->connstr('postgres'), '-f', $file ],
+		'>', '/dev/null', '2>', "$file.err", IPC::Run::timeout($PostgreSQL::Test::Utils::timeout_default));
+	$client{errors} = "$file.err";
+	return \%client;
+}
+
+sub take { my ($layout, $n) = @_; return "SELECT take('$layout', \$\$$calls{$layout}\$\$, $n);\n"; }
+
+sub finish
+{
+	my @clients = @_;
+	$_->{process}->finish for @clients;
+	return join q{}, map { slurp_file($_->{errors}) } @clients;
+}
+
+for my $layouts ([ ('default') x 8 ], [ ('js53') x 8 ], [ ('default', 'js53') x 3, ('sonyflake') x 2 ])
+{
+	my @clients = map { start_client(take($_, $_ eq 'sonyflake' ? 500 : 25_000)) } @{$layouts};
+	is(finish(@clients), q{}, "8 connections in @{$layouts}");
+	is($server->sql('TABLE faults; TRUNCATE taken'), '0|0|0', 'have no ID that is repeated, out of order or untrue');
+}
+cmp_ok($server->sql('SELECT counter_waits FROM snowflake_status'), '>', 0, 'full counters are counted');
+
+# With a counter of one bit, nearly every call is waiting or holds the lock when it is hit.
+$calls{narrow} = q{snowflake_nextval('counter=1')};
+srand 12;
+my $noise = join q{},
+  map { 'SET statement_timeout = ' . (1 + int rand 8) . "; SELECT count($calls{narrow}) FROM generate_series(1, 1000);\n" } 1 .. 150;
+my @steady = map { start_client(take($_, 100) x 150) } qw(default default js53 js53);
+my @noisy = map { start_client($noise) } 1 .. 2;
+my $survivor = $server->session;
+my $errors = q{};
+
+for my $round (1 .. 20)
+{
+	my $victim = start_client("SET application_name = victim; SELECT count($calls{narrow}) FROM generate_series(1, 100000)");
+	$server->wait_until(q{SELECT count(*) = 1 FROM pg_stat_activity WHERE application_name = 'victim' AND query LIKE 'SELECT count%' AND state = 'active'});
+	sleep rand 0.01;
+	my $signal = $round % 2 ? 'pg_terminate_backend' : 'pg_cancel_backend';
+	$survivor->query_safe("SELECT $signal(pid) FROM pg_stat_activity WHERE application_name = 'victim'");
+	$errors .= finish($victim);
+}
+is(scalar(() = $errors =~ /due to user request|due to administrator command/g), 20, 'calls are cancelled and terminated');
+like(finish(@noisy), qr/statement timeout/, 'and time out');
+is(finish(@steady), q{}, 'the other connections finish');
+is($server->sql('SELECT count(*) FROM taken; TABLE faults'), "60000\n0|0|0", 'with no fault in their IDs');
+
+# A caught cancellation leaves the transaction open.
+$survivor->query_safe(<<"SQL");
+BEGIN;
+SET statement_timeout = 20;
+DO \$\$BEGIN PERFORM $calls{narrow} FROM generate_series(1, 100000); EXCEPTION WHEN query_canceled THEN END\$\$;
+RESET statement_timeout;
+SQL
+my $held = q{SELECT count(*) FROM pg_locks WHERE relation = 'snowflake_internal.word_lock'::regclass};
+is($server->sql($held), 0, 'a cancelled call keeps no lock');
+$survivor->query_safe('COMMIT');
+
+my $node = 1;
+for my $level ('READ COMMITTED', 'REPEATABLE READ', 'SERIALIZABLE')
+{
+	my $open = $server->session;
+	my $first = $open->query_safe("BEGIN ISOLATION LEVEL $level; SELECT snowflake_nextval()");
+	$open->query_safe('SELECT snowflake_nextval(\'tsid\'); SELECT snowflake_advance(0)');
+
+	$node++;
+	my $second = $server->sql("SET lock_timeout = '5s'; BEGIN ISOLATION LEVEL $level; SELECT snowflake_nextval(); COMMIT");
+	$server->sql("SET lock_timeout = '5s'; SELECT snowflake_set_node($node)");
+	sleep 0.002;
+	my ($third, @nodes) = split /\|/, $open->query_safe(
+		q{SELECT snowflake_nextval(), snowflake_node(snowflake_nextval()), snowflake_node(snowflake_nextval('tsid'), 'tsid'); COMMIT});
+
+	ok($first < $second && $second < $third, "an open transaction in $level blocks nobody");
+	is("@nodes", "$node $node", 'and it sees a new node');
+	$open->quit;
+}
+
+is($survivor->query_safe('BEGIN; SELECT snowflake_set_node(99); SELECT snowflake_node(snowflake_id()); ROLLBACK; SELECT snowflake_node(snowflake_id())') =~ s/\s+/ /gr =~ s/^ //r,
+	"99 $node", 'a node that is rolled back is forgotten');
+$survivor->quit;
+
+done_testing();
