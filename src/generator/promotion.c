@@ -22,32 +22,71 @@
 /* step_pace() can be ahead of real time by two of the longest ticks. */
 #define PACE_SLACK_MS (2 * MS_PER_SEC)
 
-static bool
-promoted_since(XLogRecPtr lsn)
-{
-	TimeLineHistoryEntry *timeline =
-		linitial(readTimeLineHistory(GetWALInsertionTimeLine()));
+#ifdef __APPLE__
+#define st_mtim st_mtimespec
+#endif
 
-	return timeline->begin != InvalidXLogRecPtr && lsn <= timeline->begin;
+/* The promotion ends a little after its history file is dated. */
+#define HISTORY_SLACK_MS 2000
+
+/* How often this server's history has changed primaries since a position. */
+static int
+promotions_since(XLogRecPtr lsn)
+{
+	int count = 0;
+	ListCell *cell;
+
+	foreach(cell, readTimeLineHistory(GetWALInsertionTimeLine()))
+	{
+		XLogRecPtr begin = ((TimeLineHistoryEntry *) lfirst(cell))->begin;
+
+		count += begin != InvalidXLogRecPtr && lsn <= begin;
+	}
+	return count;
 }
 
-/*
- * A time, not in the future, by which this server had been promoted; or 0 if
- * it never was.  A promotion writes the timeline's history file.
- */
-int64
-promotion_time_ms(void)
+/* A promotion writes the timeline's history file.  Returns when, or 0. */
+static int64
+history_written_ms(void)
 {
-	int64 now_ms = clock_wall_ms();
 	char path[MAXPGPATH];
 	struct stat file;
 
 	TLHistoryFilePath(path, GetWALInsertionTimeLine());
-	if (stat(path, &file) != 0)
-		return errno == ENOENT ? 0 : now_ms;
+	if (stat(path, &file) == 0)
+		return timespec_ms(file.st_mtim);
+	if (errno != ENOENT)
+		ereport(ERROR, errcode_for_file_access(),
+				errmsg("could not stat file \"%s\": %m", path));
+	return 0;
+}
 
-	/* The file's time is rounded down, and came from a coarse clock. */
-	return Min(now_ms, (file.st_mtime + 2) * MS_PER_SEC);
+/* A time, not in the future, by which this server had been promoted; or 0. */
+int64
+promotion_time_ms(void)
+{
+	int64 written_ms = history_written_ms();
+
+	if (written_ms == 0)
+		return 0;
+	return Min(clock_wall_ms(), written_ms + HISTORY_SLACK_MS);
+}
+
+/*
+ * Did the record's writer commit after its clock had passed the reservation?
+ * Then this database's lead was over, and it was idle.
+ *
+ * The last commit that was replayed proves nothing if it is another primary's,
+ * or our own, or from before the clock stepped back.
+ */
+static bool
+lead_was_over(const Record *record)
+{
+	TimestampTz last_commit = GetLatestXTime();
+
+	return last_commit != 0 && promotions_since(record->lsn) == 1 &&
+		   timestamp_to_ms(last_commit) > record->tail.value.until_ms &&
+		   timestamp_to_ms(last_commit) < history_written_ms();
 }
 
 /*
@@ -58,14 +97,9 @@ int64
 promotion_lead_ms(const Record *record)
 {
 	const RecordTail *tail = &record->tail;
-	TimestampTz last_commit = GetLatestXTime();
 
 	if (tail->lead_ms <= 0 || RecoveryInProgress() ||
-		!promoted_since(record->lsn))
-		return 0;
-
-	/* The lead is over if the primary's clock passed the reservation. */
-	if (last_commit != 0 && timestamp_to_ms(last_commit) > tail->value.until_ms)
+		promotions_since(record->lsn) == 0 || lead_was_over(record))
 		return 0;
 
 	/*
@@ -97,7 +131,7 @@ promotion_warn_of_node(XLogRecPtr reserved_at)
 		choice.node == NO_NODE || strcmp(choice.source, "node_map") == 0)
 		return;
 
-	if (!promoted_since(reserved_at) ||
+	if (promotions_since(reserved_at) == 0 ||
 		!pg_atomic_test_set_flag(&sf_shared->promotion_logged))
 		return;
 

@@ -1,12 +1,11 @@
-# Promotion of a standby that lacks the last reservations.  All clocks are true.
+# Promotion of a standby that lacks the last reservations.  The clocks agree.
 use strict;
 use warnings;
 
 use Snowflake::Pair;
-use Snowflake::Server;
 use Test::More;
 
-my $pair = Snowflake::Pair->create;
+my $pair = Snowflake::Pair->create(clock => '+0');
 my $lead = 'SELECT extract(epoch FROM lead) FROM snowflake_status';
 
 # These fill a tick each, so that in a lead they move as fast as any can.
@@ -54,6 +53,21 @@ $pair->promote;
 cmp_ok(take($pair->primary, 1), '>', $before, 'a server that is rewound and promoted again follows its own lost IDs');
 $pair->rewind;
 
+# The primary in between commits when the lead would be over, and takes no ID.
+$pair->primary->sql('SELECT snowflake_reset()');
+start_lead('5 seconds');
+$pair->cut_off;
+$before = take($pair->primary, 5200);
+$pair->primary->stop;
+$pair->promote;
+$pair->primary->sql('CREATE TABLE committed_between ()');
+$pair->rewind;
+$pair->catch_up;
+$pair->primary->stop;
+$pair->promote;
+cmp_ok(take($pair->primary, 1), '>', $before, q{another primary's commit does not end a lead});
+$pair->rewind;
+
 # The record says that there was a lead, but the clock has passed it since.
 $pair->primary->sql('SELECT snowflake_reset()');
 start_lead('2 seconds');
@@ -63,5 +77,18 @@ $pair->catch_up;
 $pair->promote;
 take($pair->primary, 1);
 is($pair->primary->sql($lead), '0.000000', 'a lead that is over does not come back');
+$pair->rewind;
+
+# The last commit is later than the reservation only because the clock was ahead.
+$_->set_clock('+1h') for $pair->primary, $pair->standby;
+take($pair->primary, 1);
+$pair->primary->set_clock('+2h');
+$pair->primary->sql('CREATE TABLE committed_before_the_step ()');
+$_->set_clock('+0') for $pair->primary, $pair->standby;
+take($pair->primary, 1000);
+$pair->cut_off;
+$before = take($pair->primary, 2500);
+$pair->promote;
+cmp_ok(take($pair->primary, 1), '>', $before, 'a commit from before a step back does not end a lead');
 
 done_testing();
