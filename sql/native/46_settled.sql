@@ -14,13 +14,14 @@ CREATE FUNCTION snowflake_internal.takers(OUT pid integer, OUT prepared xid, OUT
 	AS 'MODULE_PATHNAME', 'sf_takers'
 	LANGUAGE C VOLATILE STRICT PARALLEL RESTRICTED ROWS 10;
 COMMENT ON FUNCTION snowflake_internal.takers IS
-	'the rows of snowflake_unsettled';
+	'a row for each transaction, and each layout that it took IDs in';
 
 CREATE VIEW snowflake_unsettled AS
-	SELECT taker.since, taker.pid, xact.gid
+	SELECT pg_catalog.min(taker.since) AS since, taker.pid, xact.gid
 	FROM snowflake_internal.takers() AS taker
 		LEFT JOIN pg_catalog.pg_prepared_xacts AS xact
-			ON xact.transaction OPERATOR(pg_catalog.=) taker.prepared;
+			ON xact.transaction OPERATOR(pg_catalog.=) taker.prepared
+	GROUP BY taker.pid, xact.gid;
 COMMENT ON VIEW snowflake_unsettled IS
 	'the transactions of this database that hold snowflake_settled() back';
 GRANT SELECT ON snowflake_unsettled TO PUBLIC;

@@ -78,6 +78,7 @@ sf_advance(PG_FUNCTION_ARGS)
 	require_superuser("snowflake_advance");
 	layout_require_id(layout, id);
 	reservation_advance(layout_time_ms(layout, id) + 1);
+	takers_wait_at_commit();
 	PG_RETURN_VOID();
 }
 
@@ -113,6 +114,7 @@ sf_reset(PG_FUNCTION_ARGS)
 	require_superuser("snowflake_reset");
 	others = other_databases();
 	lead_ms = reservation_reset();
+	takers_wait_at_commit();
 
 	if (lead_ms == 0)
 		ereport(NOTICE, errmsg("snowflake IDs had no lead over the clock"));

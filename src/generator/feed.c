@@ -50,8 +50,7 @@ feed_find(const Layout *layout, uint32 position, FeedKey *key)
 	int64 best_ms = 0;
 
 	LWLockAcquire(&sf_shared->lock, LW_SHARED);
-	*key = (FeedKey){MyDatabaseId, sf_shared->resets, layout->tick,
-					 layout->counter_bits};
+	*key = (FeedKey){MyDatabaseId, sf_shared->resets, layout_word(layout)};
 	feed = find_feed(*key);
 	for (int i = 0; feed != NULL && i < FEED_BOUNDS; i++)
 	{

@@ -26,8 +26,7 @@ typedef struct FeedKey
 {
 	Oid database;
 	uint16 resets;
-	uint8 tick;
-	uint8 counter_bits;
+	uint16 word;
 } FeedKey;
 
 typedef struct Feed

@@ -36,8 +36,7 @@ PG_FUNCTION_INFO_V1(sf_settled);
 typedef struct AnswerKey
 {
 	uint32 position;
-	uint16 tick;
-	uint16 counter_bits;
+	int word;
 } AnswerKey;
 
 typedef struct Answer
@@ -81,14 +80,18 @@ snapshot_position(Snapshot snapshot)
 			TransactionIdPrecedes(own, snapshot->xmax));
 }
 
-/* Wait until no caller loses anything by the end of a tick: at most its length. */
+/*
+ * Wait until using up a tick costs its takers nothing.  In a lead, wait twice
+ * its length, or polls would move the word as fast as the clock catches up.
+ */
 static void
 wait_out_tick(Slot *slot, int64 end_ms, int64 length_ms)
 {
 	Instant now = clock_now();
 
 	if (end_ms - now.wall_ms > length_ms)
-		clock_sleep_until((int64) pg_atomic_read_u64(&slot->due_us));
+		clock_sleep_until((int64) pg_atomic_read_u64(&slot->due_us) +
+						  length_ms * US_PER_MS);
 	else
 		clock_sleep_until(now.steady_us + end_ms * US_PER_MS - now.wall_us);
 }
@@ -125,7 +128,12 @@ find_new_bound(const Layout *layout)
 	time_ms = Min(time_ms, durable_ms - 1 + tick_length_ms(layout->tick));
 
 	foreach(cell, takers_in_database())
-		time_ms = Min(time_ms, ((Taker *) lfirst(cell))->since_ms);
+	{
+		const Taker *taker = lfirst(cell);
+
+		if (taker->word == layout_word(layout))
+			time_ms = Min(time_ms, taker->since_ms);
+	}
 
 	return (Bound){time_ms, snapshot_position(GetLatestSnapshot())};
 }
@@ -172,7 +180,7 @@ begin_answers(void)
 static int64
 stable_bound_ms(const Layout *layout, uint32 position)
 {
-	AnswerKey key = {position, layout->tick, layout->counter_bits};
+	AnswerKey key = {position, layout_word(layout)};
 	Answer *answer;
 
 	if (answers == NULL)

@@ -39,8 +39,8 @@ create_state(void *address)
 
 	foreach_slot(tick, bits)
 	{
-		pg_atomic_init_u64(&state->slots[tick][bits].word, 0);
-		pg_atomic_init_u64(&state->slots[tick][bits].due_us, 0);
+		pg_atomic_init_u64(&state->slots[word_number(tick, bits)].word, 0);
+		pg_atomic_init_u64(&state->slots[word_number(tick, bits)].due_us, 0);
 	}
 	pg_atomic_init_u32(&state->generation, 0);
 	LWLockInitialize(&state->lock, new_lock_tranche("snowflake"));
@@ -97,7 +97,8 @@ state_last_ms(void)
 
 	foreach_slot(tick, bits)
 	{
-		uint64 word = pg_atomic_read_u64(&sf_shared->slots[tick][bits].word);
+		uint64 word =
+			pg_atomic_read_u64(&sf_shared->slots[word_number(tick, bits)].word);
 
 		last_ms = Max(last_ms, word_tick(word, bits) * tick_length_ms(tick));
 	}
@@ -114,7 +115,7 @@ state_skip_to(int64 floor_ms)
 
 	foreach_slot(tick, bits)
 	{
-		pg_atomic_uint64 *word = &sf_shared->slots[tick][bits].word;
+		pg_atomic_uint64 *word = &sf_shared->slots[word_number(tick, bits)].word;
 		uint64 target = word_full(tick_at(tick, floor_ms - 1), bits);
 		uint64 old = pg_atomic_read_u64(word);
 
@@ -134,7 +135,7 @@ state_forget_lead(int64 floor_ms)
 	Assert(state_is_locked());
 	foreach_slot(tick, bits)
 	{
-		pg_atomic_uint64 *word = &sf_shared->slots[tick][bits].word;
+		pg_atomic_uint64 *word = &sf_shared->slots[word_number(tick, bits)].word;
 		uint64 old = pg_atomic_read_u64(word);
 		uint64 target;
 

@@ -21,12 +21,9 @@
 #include "generator/feed.h"
 #include "generator/lease.h"
 #include "generator/takers.h"
-#include "layout/layout.h"
+#include "generator/word_number.h"
 
-/*
- * Layouts with the same tick length and counter width share a slot, so no
- * change of epoch or node can repeat a (tick, counter) pair.
- */
+/* A word, on a cache line of its own. */
 typedef union Slot
 {
 	struct
@@ -39,7 +36,7 @@ typedef union Slot
 
 typedef struct SharedState
 {
-	Slot slots[NUM_TICK_LENGTHS][MAX_COUNTER_BITS + 1];
+	Slot slots[NUM_WORDS];
 
 	/* Read for every ID, so kept away from what is often written. */
 	union
@@ -102,7 +99,7 @@ state_is_locked(void)
 static inline Slot *
 state_slot(const Layout *layout)
 {
-	return &sf_shared->slots[layout->tick][layout->counter_bits];
+	return &sf_shared->slots[layout_word(layout)];
 }
 
 static inline uint32

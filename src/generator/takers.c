@@ -2,13 +2,17 @@
  * takers.c
  *		Which transactions have taken IDs.
  *
- * Before its first ID, a transaction writes its name and the ID's time into
- * its backend's slot.  So whoever reads a word and then the slots finds every
- * running transaction that got an ID from that word.  A slot is never cleared:
- * it counts for as long as its PGPROC is running the transaction that it names.
+ * Before its first ID from a word, a transaction writes its name and the ID's
+ * time into its backend's slot.  So whoever reads a word and then the slots
+ * finds every running transaction that got an ID from that word.  A slot is
+ * never cleared: it counts for as long as its PGPROC is running the
+ * transaction that it names.
  *
- * A transaction that prepares leaves its backend, so it first takes a lock
- * whose tag holds the same time.  PostgreSQL keeps that lock until the
+ * Each word has a time of its own, since after a step of the clock one word
+ * can be far ahead of another.
+ *
+ * A transaction that prepares leaves its backend, so it first takes locks
+ * whose tags hold the same times.  PostgreSQL keeps those locks until the
  * transaction ends, through restarts and promotions.
  */
 #include "postgres.h"
@@ -22,13 +26,22 @@
 
 /*
  * The lock is of a type that SQL cannot take.  Its fields are the database,
- * the transaction, and the low 32 and high 16 bits of the time.
+ * the transaction, and 48 bits: the word's number above the time.  The time
+ * covers the years 2026 to 2095, and is rounded down outside them.  These tags
+ * are stored with prepared transactions, so the format must not change.
  */
 #define PREPARED_LOCKTAG LOCKTAG_USERLOCK
 #define PREPARED_LOCKMODE RowShareLock
-#define PREPARED_MAX_MS ((INT64CONST(1) << 48) - 1)
+#define PREPARED_TIME_BITS 41
+#define PREPARED_EPOCH_MS INT64CONST(1767225600000)
 
-TakerNote sf_taker_note = {InvalidLocalTransactionId, PG_INT64_MAX};
+StaticAssertDecl(NUM_WORDS <= 1 << (48 - PREPARED_TIME_BITS),
+				 "a word's number must fit in the tag");
+
+TakerNote sf_taker_notes[NUM_WORDS];
+
+/* The last transaction that called takers_wait_at_commit(). */
+static LocalTransactionId waiting_lxid = InvalidLocalTransactionId;
 
 static TakerSlot *
 slot_of(const PGPROC *proc)
@@ -45,57 +58,85 @@ slot_is_live(const TakerSlot *slot, const volatile PGPROC *proc)
 		   slot->lxid == proc_lxid(proc) && slot->pid == proc->pid;
 }
 
-/* Has the process's transaction taken an ID?  If so, set *taker. */
-static bool
-read_slot(const PGPROC *proc, Taker *taker)
+static List *
+append_taker(List *takers, Taker taker)
+{
+	return lappend(takers, memcpy(palloc(sizeof(Taker)), &taker, sizeof(Taker)));
+}
+
+/* Add a Taker for each word that a process's transaction has used. */
+static List *
+append_running(List *takers, const PGPROC *proc)
 {
 	TakerSlot *slot = slot_of(proc);
-	bool live;
+	TakerSlot copy;
 
+	copy.count = 0;
 	SpinLockAcquire(&slot->mutex);
-	live = slot_is_live(slot, proc);
-	*taker = (Taker){.pid = slot->pid, .since_ms = slot->since_ms};
+	if (slot_is_live(slot, proc))
+		copy = *slot;
 	SpinLockRelease(&slot->mutex);
-	return live;
+
+	for (int i = 0; i < copy.count; i++)
+		takers = append_taker(takers, (Taker){.pid = copy.pid,
+											  .word = copy.words[i],
+											  .since_ms = copy.since_ms[i]});
+	return takers;
 }
 
 /* A parallel worker's IDs belong to its leader's transaction. */
 void
-takers_publish(int64 time_ms)
+takers_publish(int word, int64 time_ms)
 {
 	PGPROC *leader = MyProc->lockGroupLeader ? MyProc->lockGroupLeader : MyProc;
 	TakerSlot *slot = slot_of(leader);
+	int i = 0;
 
 	SpinLockAcquire(&slot->mutex);
-	if (!slot_is_live(slot, leader) || time_ms < slot->since_ms)
+	if (!slot_is_live(slot, leader))
 	{
 		slot->pid = leader->pid;
 		slot->lxid = proc_lxid(leader);
-		slot->since_ms = time_ms;
+		slot->count = 0;
+	}
+	while (i < slot->count && slot->words[i] != word)
+		i++;
+	if (i == slot->count || time_ms < slot->since_ms[i])
+	{
+		slot->words[i] = (uint8) word;
+		slot->since_ms[i] = time_ms;
+		slot->count = Max(slot->count, i + 1);
 	}
 	SpinLockRelease(&slot->mutex);
 
-	sf_taker_note = (TakerNote){proc_lxid(MyProc), time_ms};
+	sf_taker_notes[word] = (TakerNote){proc_lxid(MyProc), time_ms};
 }
 
 static void
 lock_for_prepare(const Taker *taker)
 {
-	uint64 since_ms = Min(taker->since_ms, PREPARED_MAX_MS);
+	int64 time = Max(0, Min(taker->since_ms - PREPARED_EPOCH_MS,
+							field_max(PREPARED_TIME_BITS)));
+	int64 bits = (int64) taker->word << PREPARED_TIME_BITS | time;
 	LOCKTAG tag = {.locktag_field1 = MyDatabaseId,
 				   .locktag_field2 = GetTopTransactionId(),
-				   .locktag_field3 = (uint32) since_ms,
-				   .locktag_field4 = (uint16) (since_ms >> 32),
+				   .locktag_field3 = (uint32) bits,
+				   .locktag_field4 = (uint16) (bits >> 32),
 				   .locktag_type = PREPARED_LOCKTAG,
 				   .locktag_lockmethodid = USER_LOCKMETHOD};
 
 	(void) LockAcquire(&tag, PREPARED_LOCKMODE, false, false);
 }
 
-static List *
-append_taker(List *takers, Taker taker)
+static Taker
+taker_of_lock(const LOCKTAG *tag)
 {
-	return lappend(takers, memcpy(palloc(sizeof(Taker)), &taker, sizeof(Taker)));
+	int64 bits = (int64) tag->locktag_field4 << 32 | tag->locktag_field3;
+	int64 time = bits & field_max(PREPARED_TIME_BITS);
+
+	return (Taker){.xid = tag->locktag_field2,
+				   .word = (int) (bits >> PREPARED_TIME_BITS),
+				   .since_ms = time == 0 ? 0 : PREPARED_EPOCH_MS + time};
 }
 
 static List *
@@ -106,13 +147,11 @@ append_prepared(List *takers)
 	for (int i = 0; i < locks->nelements; i++)
 	{
 		const LOCKTAG *tag = &locks->locks[i].locktag;
-		int64 since_ms = (int64) tag->locktag_field4 << 32 | tag->locktag_field3;
 
 		if (tag->locktag_type == PREPARED_LOCKTAG &&
 			tag->locktag_field1 == MyDatabaseId &&
 			locks->locks[i].holdMask == LOCKBIT_ON(PREPARED_LOCKMODE))
-			takers =
-				append_taker(takers, (Taker){0, tag->locktag_field2, since_ms});
+			takers = append_taker(takers, taker_of_lock(tag));
 	}
 	pfree(locks->locks);
 	pfree(locks);
@@ -134,25 +173,31 @@ takers_in_database(void)
 	for (int i = 0; i < MaxBackends; i++)
 	{
 		const PGPROC *proc = &ProcGlobal->allProcs[i];
-		Taker taker;
 
-		if (proc->databaseId == MyDatabaseId && read_slot(proc, &taker))
-			takers = append_taker(takers, taker);
+		if (proc->databaseId == MyDatabaseId)
+			takers = append_running(takers, proc);
 	}
 
 	/* Locks last, so as not to miss a transaction that is just preparing. */
 	return max_prepared_xacts > 0 ? append_prepared(takers) : takers;
 }
 
-static bool
-this_transaction_took_ids(Taker *taker)
+static List *
+own_takers(void)
 {
 	/* Our parallel workers may have used the state, though we have not. */
 	if (sf_shared == NULL && MyProc->lockGroupLeader == NULL)
-		return false;
+		return NIL;
 
 	state_attach();
-	return read_slot(MyProc, taker);
+	return append_running(NIL, MyProc);
+}
+
+/* Make this transaction wait for standbys, as one that took an ID does. */
+void
+takers_wait_at_commit(void)
+{
+	waiting_lxid = proc_lxid(MyProc);
 }
 
 /* If so, it waits for a later position than any reservation that it used. */
@@ -166,13 +211,17 @@ commit_waits_by_itself(void)
 static void
 on_transaction_event(XactEvent event, void *arg)
 {
-	Taker taker;
+	ListCell *cell;
 
-	if (event == XACT_EVENT_PRE_PREPARE && this_transaction_took_ids(&taker))
-		lock_for_prepare(&taker);
+	if (event == XACT_EVENT_PRE_PREPARE)
+	{
+		foreach(cell, own_takers())
+			lock_for_prepare(lfirst(cell));
+	}
 
 	if (event == XACT_EVENT_PRE_COMMIT && reservation_needs_standbys() &&
-		!commit_waits_by_itself() && this_transaction_took_ids(&taker))
+		!commit_waits_by_itself() &&
+		(waiting_lxid == proc_lxid(MyProc) || own_takers() != NIL))
 		reservation_wait_for_standbys();
 }
 

@@ -117,6 +117,19 @@ $server->id(arguments => q{'instagram'});
 cmp_ok(bound('instagram'), '<=', $id, q{a transaction's second layout can have an earlier time than its first});
 $writer->query_safe('COMMIT');
 
+$id = $server->id;
+$writer->query_safe(q{BEGIN; SELECT snowflake_nextval('instagram'), snowflake_settled(), snowflake_nextval()});
+cmp_ok(bound(), '>', $id, 'but a later transaction does not hold an ID back with that earlier time');
+$writer->query_safe(q{PREPARE TRANSACTION 'two layouts'});
+is(holders(), '|two layouts', 'the view names it once');
+$server->sql(q{ROLLBACK PREPARED 'two layouts'});
+
+# Each poll uses up a tick.
+$server->sql(q{SELECT snowflake_advance(snowflake_nextval())});
+my $lead = $server->sql('SELECT extract(epoch FROM lead) FROM snowflake_status');
+$server->sql(q{SELECT snowflake_nextval('tick=100ms'); SELECT snowflake_settled('tick=100ms');} x 11);
+cmp_ok($server->sql('SELECT extract(epoch FROM lead) FROM snowflake_status'), '<', $lead - 0.9, 'polls do not keep a lead from shrinking');
+
 $id = $server->id(arguments => q{'default', 9});
 my $bound = bound();
 cmp_ok($bound, '>', $id, 'in a lead, an ID is passed though its tick is not full');

@@ -41,6 +41,7 @@ for my $case (
 	[ t => 'that took IDs', $take ],
 	[ t => 'whose parallel worker took them', "SET LOCAL $parallel = on; SELECT snowflake_nextval()" ],
 	[ t => 'that took them in a savepoint that was rolled back', "SAVEPOINT s; $take; ROLLBACK TO s" ],
+	[ t => 'that advanced the generator', 'SELECT snowflake_advance(snowflake_bound(now()))' ],
 	[ t => 'with synchronous_commit = remote_apply', "SET LOCAL synchronous_commit = remote_apply; $take" ],
 	[ f => 'with synchronous_commit = local', "SET LOCAL synchronous_commit = local; $take" ],
 	[ f => 'with synchronous_commit = off', "SET LOCAL synchronous_commit = off; $take" ],
