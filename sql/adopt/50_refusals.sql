@@ -161,9 +161,14 @@ BEGIN
 	SELECT 'feature_not_supported',
 		format('%s is named differently in the parent table, so PostgreSQL cannot rebuild it',
 			pg_describe_object('pg_constraint'::regclass, id, 0)), NULL,
-		format('Run: ALTER TABLE %1$s NO INHERIT %2$s; ALTER TABLE %1$s RENAME CONSTRAINT %3$I TO %4$I; '
-			'ALTER TABLE %1$s INHERIT %2$s;', rel, parent, old_name, new_name)
-	FROM snowflake_internal.renamed_not_nulls(job.narrow) WHERE is_local
+		CASE WHEN relispartition
+			-- Attaching makes the constraint wholly the parent's.
+			THEN format('Run: ALTER TABLE %1$s DETACH PARTITION %2$s; ALTER TABLE %1$s ATTACH PARTITION %2$s %3$s;',
+				parent, rel, pg_get_expr(relpartbound, 0))
+			ELSE format('Run: ALTER TABLE %1$s NO INHERIT %2$s; ALTER TABLE %1$s RENAME CONSTRAINT %3$I TO %4$I; '
+				'ALTER TABLE %1$s INHERIT %2$s;', rel, parent, old_name, new_name)
+		END
+	FROM snowflake_internal.renamed_not_nulls(job.narrow) JOIN pg_class ON oid = rel WHERE is_local
 	UNION ALL
 	SELECT 'feature_not_supported',
 		format('%s is attached to index %s, which is no constraint, so PostgreSQL cannot rebuild it',

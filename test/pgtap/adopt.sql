@@ -197,15 +197,16 @@ SELECT throws_like($$SELECT snowflake_adopt('elder', dry_run => true)$$, 'constr
 CALL pg_temp.follow_hint($$SELECT snowflake_adopt('elder')$$);
 
 CREATE TABLE whole (id serial, kind integer) PARTITION BY LIST (kind);
-CREATE TABLE piece (id integer CONSTRAINT own_name NOT NULL, kind integer);
-ALTER TABLE whole ATTACH PARTITION piece DEFAULT;
+CREATE TABLE piece PARTITION OF whole (id CONSTRAINT own_name NOT NULL) FOR VALUES IN (1);
 COMMENT ON CONSTRAINT own_name ON piece IS 'mine';
+SELECT throws_like('ALTER TABLE whole ALTER id TYPE bigint', '%own_name%', 'ALTER TABLE fails on a partition''s too');
+CALL pg_temp.follow_hint($$SELECT snowflake_adopt('whole', 'id')$$);
 SELECT set_has($$SELECT snowflake_adopt('whole', 'id')$$, $$VALUES ('-- Warning: constraint own_name on table '
 	'public.piece will be named whole_id_not_null, and PostgreSQL cannot rename it.')$$, 'a name that is lost is foretold');
 SELECT is(obj_description(oid, 'pg_constraint'), 'mine', 'and its comment is kept')
 FROM pg_constraint WHERE conrelid = 'piece'::regclass;
 \else
-SELECT skip('NOT NULL has a name from 18', 3);
+SELECT skip('NOT NULL has a name from 18', 4);
 \endif
 SELECT ok(pg_temp.adopt('elder') > 0 AND pg_temp.takes_ids('younger'), 'a child with a primary key of its own');
 

@@ -17,7 +17,8 @@ CREATE TABLE orders (id integer PRIMARY KEY DEFAULT nextval('unowned'),
 CREATE TABLE logs (id bigserial, day integer DEFAULT 1, PRIMARY KEY (day, id)) PARTITION BY LIST (day);
 CREATE TABLE all_logs PARTITION OF logs DEFAULT;
 CREATE TABLE payments (id serial, day integer DEFAULT 1) PARTITION BY LIST (day);
-CREATE TABLE all_payments PARTITION OF payments (PRIMARY KEY (id)) DEFAULT;
+CREATE TABLE all_payments PARTITION OF payments DEFAULT;
+ALTER TABLE all_payments ADD PRIMARY KEY (id);
 CREATE VIEW sales AS SELECT orders.id, buyer, seller FROM orders JOIN items ON items.id = item;
 
 -- These are not.

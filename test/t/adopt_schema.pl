@@ -74,9 +74,10 @@ like(in_copy('by_owner', qq{SET ROLE "Shop Owner"; SELECT $adopt); SELECT curren
 	qr/\nShop Owner\z/, 'the owner needs no superuser, and keeps its role');
 is_deeply(contents('by_owner'), $ideal, 'with the same result');
 
+my $old_strings = $server->pg_version->major < 19 ? 'SET standard_conforming_strings = off;' : q{};
 in_copy('odd_settings', <<"SQL");
 SET datestyle = 'SQL, DMY'; SET timezone = 'Asia/Kolkata'; SET extra_float_digits = -5;
-SET standard_conforming_strings = off; SET array_nulls = off; SET transform_null_equals = on;
+$old_strings SET array_nulls = off; SET transform_null_equals = on;
 SET default_tablespace = spare; SET row_security = off; SET quote_all_identifiers = on;
 SELECT $adopt);
 SQL
