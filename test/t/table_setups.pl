@@ -56,6 +56,7 @@ is($server->sql(<<'SQL'), q{}, 'every PL/pgSQL function pins its path, and none 
 SELECT oid::regprocedure FROM pg_proc
 WHERE oid IN (SELECT objid FROM pg_depend WHERE deptype = 'e' AND classid = 'pg_proc'::regclass)
 	AND (prosecdef OR prolang = (SELECT oid FROM pg_language WHERE lanname = 'plpgsql')
+		AND oid <> 'snowflake_internal.online'::regproc	-- it commits, so it cannot
 		AND (proconfig @> ARRAY['search_path=pg_catalog, pg_temp']) IS NOT TRUE)
 SQL
 
