@@ -34,13 +34,19 @@ CREATE TABLE users (id serial PRIMARY KEY);
 CREATE TABLE orders (id serial PRIMARY KEY, buyer integer REFERENCES users);
 CREATE VIEW buyers AS SELECT buyer FROM orders;
 INSERT INTO users DEFAULT VALUES;
+SELECT snowflake_adopt_online('users');
 SELECT snowflake_adopt('users');
+SELECT snowflake_adopt_all();
 INSERT INTO users DEFAULT VALUES;
 SELECT * FROM users WHERE snowflake_time(id) BETWEEN current_date AND now() + '1 hour';
 
 CREATE TABLE events (id bigint PRIMARY KEY DEFAULT snowflake_id()) PARTITION BY RANGE (id);
 SELECT snowflake_create_partitions('events', now(), now() + '2 days', '1 day');
 INSERT INTO events DEFAULT VALUES;
+SELECT snowflake_drop_partitions('events', now() - '1 day'::interval);
+
+SELECT snowflake_settled();
+TABLE snowflake_unsettled;
 SQL
 	like($server->messages('SELECT snowflake_internal.status()', @as_app),
 		qr/42501/, "$name: the status is still for pg_monitor alone");

@@ -43,7 +43,15 @@ END
 $do$;
 CREATE FUNCTION trap.snowflake_nextval() RETURNS bigint LANGUAGE plpgsql AS $$BEGIN RAISE 'hijacked'; END$$;
 DROP EXTENSION snowflake;
+
+-- The update and install scripts must not look at their caller's path.
+CREATE EXTENSION snowflake VERSION '0.1.0';
+SET search_path = trap, pg_temp, pg_catalog;
+ALTER EXTENSION snowflake UPDATE;
+DROP EXTENSION snowflake;
 CREATE EXTENSION snowflake SCHEMA "Our IDs";
+RESET search_path;
+
 CREATE TABLE users (id serial PRIMARY KEY);
 CREATE TABLE events (id bigint PRIMARY KEY DEFAULT "Our IDs".snowflake_nextval()) PARTITION BY RANGE (id);
 SQL
