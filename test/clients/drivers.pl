@@ -1,5 +1,5 @@
-# Each driver inserts a row and a batch, directly and through PgBouncer, and
-# gets back exactly the IDs that the table holds.
+# Each driver inserts a row, a batch, and a row whose layout is a parameter.  On
+# each edition, directly and through PgBouncer, it gets back the table's IDs.
 use strict;
 use warnings;
 
@@ -7,21 +7,26 @@ use Snowflake::Clients;
 use Snowflake::PgBouncer;
 use Test::More;
 
-my $server = client_server();
-my %routes = (direct => $server, pooled => Snowflake::PgBouncer->start($server, 2));
-
-for my $program (qw(with_django.py with_sqlalchemy.py with_active_record.rb WithJdbc.java with_node.js))
+for my $edition (qw(extension portable))
 {
-	for my $route (sort keys %routes)
-	{
-		my $began = $server->id;
-		my ($printed, $error) = run_client($routes{$route}, $program);
+	my $server = client_server(edition => $edition);
+	my %routes = (direct => $server, pooled => Snowflake::PgBouncer->start($server, 2));
 
-		is($error, undef, "$program, $route: runs");
-		is($printed, $server->sql('SELECT id, what FROM events ORDER BY id'), "$program, $route: exact IDs");
-		is( $server->sql("SELECT count(*) FROM events WHERE id > $began AND snowflake_node(id) = 1"),
-			4, "$program, $route: they are snowflake IDs");
-		$server->sql('DROP TABLE events');
+	for my $program (qw(WithJdbc.java with_node.js))
+	{
+		for my $route (sort keys %routes)
+		{
+			my $name = "$program, $edition, $route";
+			my ($printed, $error) = run_client($routes{$route}, $program);
+
+			is($error, undef, "$name: runs");
+			is($printed, $server->sql(q{SELECT id, what FROM events ORDER BY what = 'js53', id}), "$name: exact IDs");
+			is($server->sql(<<'SQL'), 5, "$name: they are snowflake IDs");
+SELECT count(*) FROM events, snowflake_parts(id, CASE what WHEN 'js53' THEN what ELSE 'default' END)
+WHERE node = 1 AND time BETWEEN pg_postmaster_start_time() AND now()
+SQL
+			$server->sql('DROP TABLE events');
+		}
 	}
 }
 

@@ -7,7 +7,7 @@ use List::Util qw(all pairs);
 use PostgreSQL::Test::Utils;
 use Test::More;
 
-my %extensions = (python => 'py', ruby => 'rb', java => 'java', javascript => 'js');
+my %extensions = (java => 'java', javascript => 'js');
 my %shown;
 
 sub unindent

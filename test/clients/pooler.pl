@@ -1,5 +1,5 @@
-# Behind PgBouncer in transaction mode, IDs stay unique and ordered, but
-# snowflake_currval() belongs to the server connection and not to the client.
+# Behind PgBouncer in transaction mode, IDs stay unique and ordered, and polling
+# works.  snowflake_currval() belongs to the server connection, not to the client.
 use strict;
 use warnings;
 
@@ -38,6 +38,22 @@ my $server = client_server();
 		'twelve clients share three connections');
 	is($server->sql('SELECT count(DISTINCT id), bool_and(id > previous) FROM events'),
 		'3000|t', q{no ID repeats, and each client's ascend});
+}
+
+{
+	my $pooler = Snowflake::PgBouncer->start($server, 3);
+	my ($slow, $quick, $poller) =
+	  map { $server->background_psql('postgres', extra_params => [ '-d', $pooler->connstr ]) } 1 .. 3;
+	my $poll = 'SELECT what FROM outbox WHERE id < snowflake_settled() ORDER BY id';
+
+	$quick->query_safe('CREATE TABLE outbox (id bigint PRIMARY KEY DEFAULT snowflake_id(), what text)');
+	$slow->query_safe(q{BEGIN; INSERT INTO outbox (what) VALUES ('slow')});
+	$quick->query_safe(q{INSERT INTO outbox (what) VALUES ('quick')});
+	is($poller->query_safe($poll), q{}, 'a poll holds a row back while an earlier ID is not committed');
+
+	$slow->query_safe('COMMIT');
+	is($poller->query_safe($poll), "slow\nquick", 'and then delivers both, in order');
+	$_->quit for $slow, $quick, $poller;
 }
 
 done_testing();

@@ -20,9 +20,28 @@ final class WithJdbc {
       connection
           .createStatement()
           .execute(
-              "CREATE TABLE events (id bigint PRIMARY KEY DEFAULT snowflake_nextval(), what text)");
+              "CREATE TABLE events (id bigint PRIMARY KEY DEFAULT snowflake_id(), what text)");
       System.out.println(insertOne(connection) + "|hello");
       insertBatch(connection);
+      insertWithId(connection, takeId(connection));
+    }
+  }
+
+  private static long takeId(Connection connection) throws SQLException {
+    try (PreparedStatement select = connection.prepareStatement("SELECT snowflake_id(?)")) {
+      select.setString(1, "js53");
+      ResultSet rows = select.executeQuery();
+      rows.next();
+      return rows.getLong(1);
+    }
+  }
+
+  private static void insertWithId(Connection connection, long id) throws SQLException {
+    try (PreparedStatement insert =
+        connection.prepareStatement("INSERT INTO events VALUES (?, 'js53')")) {
+      insert.setLong(1, id);
+      insert.executeUpdate();
+      System.out.println(id + "|js53");
     }
   }
 

@@ -7,7 +7,6 @@ package Snowflake::Clients;
 
 use strict;
 use warnings;
-use feature 'state';
 
 use Carp qw(croak);
 use Exporter qw(import);
@@ -15,32 +14,31 @@ use IPC::Run;
 use PostgreSQL::Test::Utils;
 use Snowflake::Server;
 
-our @EXPORT = qw(client_server client_env run_client);
+our @EXPORT = qw(client_server client_env installed run_in run_client);
 
 my $password = join q{}, map { ('a' .. 'z')[ rand 26 ] } 1 .. 24;
 
-# Debian's modules are for Debian's Python, which need not be first on the PATH.
-my %interpreters = (
-	py => ['/usr/bin/python3'],
-	rb => ['/usr/bin/ruby'],
-	js => ['node'],
-	java => [qw(java -XX:-UsePerfData -XX:TieredStopAtLevel=1 -cp /usr/share/java/postgresql.jar)]);
+# A path under the directory that test/clients/setup fills.
+sub installed
+{
+	my ($path) = @_;
+	croak 'run this test with scripts/test' unless $ENV{CLIENTS_DIR};
+	return "$ENV{CLIENTS_DIR}/$path";
+}
 
-# A random counter sets an ID's low bits, which a client that rounds would lose.
+# Takes the options of Snowflake::Server.  A random counter sets an ID's low
+# bits, which a client that rounds would lose.
 sub client_server
 {
-	my $server = Snowflake::Server->create('main',
-		conf => "listen_addresses = '127.0.0.1'\nsnowflake.counter_start = random", start => 0);
+	my (%options) = @_;
+	my $server = Snowflake::Server->create($options{edition} // 'main',
+		%options, conf => "listen_addresses = '127.0.0.1'\nsnowflake.counter_start = random");
 	my $hba = $server->data_dir . '/pg_hba.conf';
 
 	unlink $hba;
 	append_to_file($hba, "local all all trust\nhost all app 127.0.0.1/32 scram-sha-256\n");
-	$server->start;
-	$server->sql(<<"SQL");
-CREATE EXTENSION snowflake;
-CREATE ROLE app LOGIN PASSWORD '$password';
-GRANT CREATE ON SCHEMA public TO app;
-SQL
+	$server->sql("CREATE ROLE app LOGIN CREATEDB PASSWORD '$password'; GRANT CREATE ON SCHEMA public TO app");
+	$server->configure;
 	return $server;
 }
 
@@ -57,35 +55,30 @@ sub client_env
 		$target->isa('Snowflake::PgBouncer') ? (POOLED => 1) : ());
 }
 
-# Debian's node-pg installs only beside Debian's own nodejs, because of a native
-# binding that we do not use.  Unpacked, its JavaScript runs on any Node.js.
-sub unpack_node_postgres
+# Runs a command in a directory, with the installed clients on the PATH and more
+# in the environment.  Returns its output and, if it failed, all that it printed.
+sub run_in
 {
-	my $directory = PostgreSQL::Test::Utils::tempdir;
+	my ($directory, $command, %env) = @_;
+	local %ENV = (%ENV, PATH => installed('bin') . ":$ENV{PATH}", npm_config_offline => 'true', %env);
 
-	IPC::Run::run([qw(apt-get -qq download node-pg node-split2 node-xtend)],
-		init => sub { chdir $directory or croak "could not enter $directory: $!" })
-	  or croak 'could not download node-pg; try apt-get update';
-	system_or_bail('dpkg-deb', '-x', $_, $directory) for glob "$directory/*.deb";
-	return "$directory/usr/share/nodejs";
+	my $succeeded = IPC::Run::run(
+		$command, \undef, \my $stdout, \my $stderr,
+		init => sub { chdir $directory or croak "could not enter $directory: $!" },
+		IPC::Run::timeout($PostgreSQL::Test::Utils::timeout_default));
+	chomp $stdout;
+	return ($stdout, $succeeded ? undef : "$stdout\n$stderr");
 }
 
-# Runs one of test/clients/programs.  Returns its output, and, if it failed,
-# what it sent to stderr.
+# Runs one of test/clients/programs.  Returns as run_in does.
 sub run_client
 {
 	my ($target, $program, @arguments) = @_;
-	my ($language) = $program =~ /\.(\w+)$/;
-	state $node_path;
+	my $driver = installed('debian/usr/share/java/postgresql.jar');
+	my @interpreter = $program =~ /\.js$/ ? 'node' : (qw(java -XX:-UsePerfData -XX:TieredStopAtLevel=1 -cp), $driver);
 
-	$node_path //= unpack_node_postgres() if $language eq 'js';
-	local %ENV = (%ENV, client_env($target), NODE_PATH => $node_path // q{});
-
-	my $succeeded =
-	  IPC::Run::run([ @{ $interpreters{$language} }, "test/clients/programs/$program", @arguments ],
-		\undef, \my $stdout, \my $stderr, IPC::Run::timeout($PostgreSQL::Test::Utils::timeout_default));
-	chomp $stdout;
-	return ($stdout, $succeeded ? undef : $stderr);
+	return run_in('test/clients/programs', [ @interpreter, $program, @arguments ],
+		client_env($target), NODE_PATH => installed('node_modules'));
 }
 
 1;

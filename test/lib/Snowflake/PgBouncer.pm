@@ -23,7 +23,7 @@ sub start
 	append_to_file("$directory/users", qq{"$env{PGUSER}" "$env{PGPASSWORD}"\n});
 	append_to_file("$directory/pgbouncer.ini", <<"INI");
 [databases]
-postgres = host=$env{PGHOST} port=$env{PGPORT}
+* = host=$env{PGHOST} port=$env{PGPORT}
 
 [pgbouncer]
 pool_mode = transaction
