@@ -1,0 +1,32 @@
+# For postgres_exporter's --extend.query-path. See docs/monitoring.md.
+#
+# The exporter drops a column that is an interval, so each is given in seconds.
+pg_snowflake:
+  master: true
+  query: |
+    SELECT coalesce(node, -1) AS node,
+           pg_is_in_recovery() AS standby,
+           extract(epoch FROM lead) AS lead_seconds,
+           extract(epoch FROM layout_ends - now()) AS layout_remaining_seconds,
+           counter_waits AS counter_waits_total,
+           clock_setbacks AS clock_setbacks_total
+    FROM snowflake_status
+  metrics:
+    - node:
+        usage: GAUGE
+        description: The server's node, or -1 if it has none
+    - standby:
+        usage: GAUGE
+        description: 1 on a standby, which issues no IDs
+    - lead_seconds:
+        usage: GAUGE
+        description: How far the last ID's time is ahead of the clock
+    - layout_remaining_seconds:
+        usage: GAUGE
+        description: How long until the layout runs out
+    - counter_waits_total:
+        usage: COUNTER
+        description: How often a call has waited on a full counter
+    - clock_setbacks_total:
+        usage: COUNTER
+        description: How often the clock has been found behind the last ID
