@@ -10,7 +10,7 @@ COPY sql sql/
 COPY src src/
 # The checkout may hold objects that were built for another server.
 RUN export PG_CONFIG="/usr/lib/postgresql/$PG_MAJOR/bin/pg_config" && \
-	make clean && make install with_etcd=no DESTDIR="$PWD/staged"
+	make clean && make install with_etcd=no with_zookeeper=no DESTDIR="$PWD/staged"
 
 FROM postgres:${POSTGRES}
 COPY --from=build /build/staged /
