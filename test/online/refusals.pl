@@ -9,6 +9,7 @@ my $tables = <<'SQL';
 CREATE TABLE users (id serial PRIMARY KEY, name text);
 CREATE TABLE orders (user_id integer REFERENCES users, n integer);
 INSERT INTO users DEFAULT VALUES;
+INSERT INTO orders VALUES (1, 1);
 SQL
 
 sub trigger
@@ -70,7 +71,8 @@ SQL
 		is_deeply([ as_app(q{SELECT snowflake_adopt_online('users')}) =~ /^-- Warning: function public.(\w+).* the order/mg ],
 			[qw(starred typed unlisted)], 'warnings for functions that go by position');
 		like(run_psql("BEGIN;\n$ADOPT"), qr/\Ainvalid transaction termination/, 'a transaction block');
-		run_psql(join "\n", grep { !/'swap'/ } script());
+		run_psql(join "\n", grep { !/'fill', 'public.orders'/ } script());
+		is($server->sql('SELECT user_id, pg_typeof(user_id) FROM orders'), '1|integer', 'a swap with a column unfilled');
 		as_app('ALTER TABLE orders ALTER user_id SET NOT NULL');
 		like(run_psql($ADOPT), qr/have changed since its shadow was added/, 'a NOT NULL that the swap would have to check');
 

@@ -128,9 +128,9 @@ each_edition(
 		like($finish->(), qr/canceling statement due to user request.*not ready for the swap/s, 'and it can be cancelled');
 		$other->query_safe('COMMIT');
 
-		# A locked row, which no writer uses, keeps the filling from its end.
+		# A locked row keeps the filling from going past its batch.  No writer uses rows 2 and 3.
 		run_psql((script())[0]);
-		$other->query_safe('BEGIN; SELECT FROM orders WHERE n = 1 FOR UPDATE');
+		$other->query_safe('BEGIN; SELECT FROM orders WHERE n = 3 FOR UPDATE');
 		$finish = start_psql($ADOPT);
 		$server->wait_until('SELECT snowflake_new_user_id IS NOT NULL FROM orders WHERE n = 2');
 		is($other->query_safe('UPDATE orders SET user_id = 2 WHERE n = 2 RETURNING n'),
