@@ -2,6 +2,7 @@
 use strict;
 use warnings;
 
+use PostgreSQL::Test::Utils;
 use Snowflake::Leased;
 use Test::More;
 
@@ -59,6 +60,13 @@ sub scenario
 	$ids = $old->take;
 	is($ids->{node}, 1, 'after a restore the holder finds its own claim');
 	cmp_ok($ids->{first}, '>=', $floor, 'and skips to the floor, over the range that the store forgot');
+
+	my $client = $store->name eq 'etcd' ? 'etcdctl' : 'zkCli.sh';
+	$_->stop for $old, $new;
+	$store->remove('/snowflake/floor');
+	my $start = now_ms();
+	$store->shell(slurp_file('docs/leases.md') =~ /^($client .*date.*)$/m);
+	cmp_ok($store->get('/snowflake/floor'), '>', $start + 3_599_000, q{the manual's command puts the floor an hour ahead});
 
 	no_duplicates();
 	return;

@@ -14,7 +14,8 @@ my $secret = 'sesame:' . int rand 1e9;
 append_to_file("$directory/password", "$secret\n");
 append_to_file("$directory/wrong", "wrong $secret\n");
 
-my ($setup) = slurp_file('docs/leases.md') =~ /^```sh\n(zkCli.sh <<.*?)^```/ms;
+my $manual = slurp_file('docs/leases.md');
+my ($setup) = $manual =~ /^```sh\n(zkCli.sh <<.*?)^```/ms;
 $zookeeper->shell($setup =~ s/PASSWORD/$secret/r);
 
 my %good = (username => 'snowflake', password_file => "$directory/password");
@@ -40,6 +41,12 @@ for my $case (
 	$server->change(%good);
 	$server->renews;
 }
+
+my ($admit) = $manual =~ /^(setAcl .*)$/m;
+append_to_file("$directory/new", "new$secret");
+$zookeeper->shell(join "\n", 'zkCli.sh <<END', (map { "addauth digest snowflake:$_" } $secret, "new$secret"), $admit, 'END');
+$server->change(password_file => "$directory/new");
+ok($server->renews && $server->renews, q{the manual's command admits a new password});
 
 $server->sql('CREATE ROLE app LOGIN');
 like($server->messages("SHOW snowflake_zookeeper.$_", extra_params => [ '-U', 'app' ]), qr/42501/, "a user cannot see $_")

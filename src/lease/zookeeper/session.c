@@ -39,11 +39,31 @@ is_connected(void)
 	return zoo_state(session.handle) == ZOO_CONNECTED_STATE;
 }
 
-/* The client takes any bytes for a handshake, and text for a read-only one. */
+/*
+ * The client accepts any bytes as a handshake.  We ask for no read-only
+ * session, so if it thinks that it has one, the peer is not ZooKeeper.
+ */
 static bool
-is_misled(void)
+peer_is_foreign(void)
 {
 	return zoo_state(session.handle) == ZOO_READONLY_STATE;
+}
+
+/* Wait for any of the client's events.  Returns those that came, or 0. */
+static int
+wait_for(int interest)
+{
+	int events = 0;
+	int ready;
+
+	if (interest & ZOOKEEPER_READ)
+		events |= WL_SOCKET_READABLE;
+	if (interest & ZOOKEEPER_WRITE)
+		events |= WL_SOCKET_WRITEABLE;
+
+	ready = attempt_wait(session.attempt, session.socket, events);
+	return (ready & WL_SOCKET_READABLE ? ZOOKEEPER_READ : 0) |
+		   (ready & WL_SOCKET_WRITEABLE ? ZOOKEEPER_WRITE : 0);
 }
 
 /* Wait until the client can do something, and let it.  Returns what failed. */
@@ -59,19 +79,11 @@ advance(void)
 		zookeeper_interest(session.handle, &session.socket, &interest, &unused);
 	if (code == ZOK && session.socket >= 0)
 	{
-		int ready =
-			attempt_wait(session.attempt, session.socket,
-						 (interest & ZOOKEEPER_READ ? WL_SOCKET_READABLE : 0) |
-							 (interest & ZOOKEEPER_WRITE ? WL_SOCKET_WRITEABLE
-														 : 0));
+		int ready = wait_for(interest);
 
 		if (ready == 0)
 			return "the request timed out";
-		code =
-			zookeeper_process(session.handle,
-							  (ready & WL_SOCKET_READABLE ? ZOOKEEPER_READ : 0) |
-								  (ready & WL_SOCKET_WRITEABLE ? ZOOKEEPER_WRITE
-															   : 0));
+		code = zookeeper_process(session.handle, ready);
 		if (code == ZOK || code == ZNOTHING)
 			return NULL;
 	}
@@ -92,15 +104,16 @@ fail_to_reach(const char *fault)
 }
 
 /*
- * Closing waits up to 1.5 seconds for the member to agree, which we spare one
- * that has not been answering.  It will drop the session in its own time.
+ * zookeeper_close() waits up to 1.5 seconds for the member's reply.  If the
+ * member has not been answering, stop reading, which ends that wait at once.
+ * ZooKeeper drops such a session when it expires.
  */
 static void
-disconnect(bool politely)
+disconnect(bool await_reply)
 {
 	if (session.handle == NULL)
 		return;
-	if (!politely && (is_connected() || is_misled()))
+	if (!await_reply && (is_connected() || peer_is_foreign()))
 		shutdown(session.socket, SHUT_RD);
 	zookeeper_close(session.handle);
 	session.handle = NULL;
@@ -125,7 +138,8 @@ connect_to(const char *address)
 	zoo_set_servers_resolution_delay(session.handle, -1);
 
 	while (fault == NULL && !is_connected())
-		fault = is_misled() ? "the reply is not one of ZooKeeper's" : advance();
+		fault = peer_is_foreign() ? "the reply is not one of ZooKeeper's"
+								  : advance();
 	if (fault != NULL)
 		disconnect(false);
 	return fault;
