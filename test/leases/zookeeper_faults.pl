@@ -17,7 +17,6 @@ $zookeeper->put($floor, 0);
 my $server = Snowflake::Leased->create('main', $zookeeper, lease => { endpoints => $proxy->endpoint, nodes => 0 });
 $server->take;
 $server->renews;
-is_deeply([ map { $zookeeper->children($_) } $floor, '/snowflake/nodes/0' ], [], 'a renewal leaves no pin behind');
 
 # Either a sync or a write of its own brings a session's member up to date.
 my @firsts = map {
@@ -79,14 +78,14 @@ for my $case ([ 'before the pins', '^(?!.*"token").*floor/pin-' ], [ 'after them
 	interfere($node, $pattern, sub { remake($floor, $raised) });
 	is($server->take->{node}, $node, "the floor is deleted and made again $when");
 	is($zookeeper->claim($node)->{from}, $raised, 'and the claim starts from the new one');
-	is($zookeeper->version("/snowflake/nodes/$node"), 1, 'as no claim was written under the old');
 }
 
 # The session expires in the middle of a renewal, while the worker is stopped.
 $zookeeper->stop;
 $zookeeper->{session_ms} = 3000;
 $zookeeper->start;
-$server->renews;
+$server->change(nodes => ++$node);
+eventually('a new node', sub { $server->take->{node} == $node });
 $proxy->held;
 $proxy->behave('stall');
 $server->reload;

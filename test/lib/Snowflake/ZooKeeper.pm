@@ -20,7 +20,9 @@ use PostgreSQL::Test::Utils;
 use Time::HiRes qw(sleep time);
 
 my %opcodes = (create => 1, delete => 2, get => 4, set => 5, list => 8, sync => 9);
-my ($NO_NODE, $NODE_EXISTS) = (-101, -110);
+
+# No such znode, it exists already, and it has children.
+my %harmless_errors = map { $_ => 1 } -101, -110, -111;
 
 sub name          { return 'zookeeper' }
 sub title         { return 'ZooKeeper' }
@@ -134,7 +136,7 @@ sub ask
 		for my $member ($members ? @{$members} : $self->running_members)
 		{
 			my $replies = $self->converse($member, [ sync => pack 'N/a', '/' ], @requests) or next;
-			my ($error) = grep { $_ && $_ != $NO_NODE && $_ != $NODE_EXISTS } map { $_->[0] } @{$replies};
+			my ($error) = grep { $_ && !$harmless_errors{$_} } map { $_->[0] } @{$replies};
 
 			croak "ZooKeeper answered with error $error" if $error;
 			return @{$replies}[ 1 .. $#{$replies} ];
@@ -187,12 +189,17 @@ sub put
 	return;
 }
 
-# With its children.
+# With its children, to which a server may be adding.
 sub remove
 {
 	my ($self, $key) = @_;
-	$self->ask(undef, map { [ delete => pack 'N/a l>', $_, -1 ] } $self->children($key), $key);
-	return;
+
+	for (1 .. 10)
+	{
+		my @replies = $self->ask(undef, map { [ delete => pack 'N/a l>', $_, -1 ] } $self->children($key), $key);
+		return if $replies[-1][0] != -111;
+	}
+	croak "could not delete $key";
 }
 
 sub snapshot
