@@ -59,6 +59,7 @@ BEGIN
 @FILES@
 	] LOOP
 		-- An upgrade keeps what holds data, and replaces the rest in place.
+		-- A type cannot be replaced, so one that exists is kept.
 		IF installed_by IS NOT NULL THEN
 			CONTINUE WHEN file ~ '^-- [^ ]*[.]once[.]sql';
 			file := regexp_replace(file, '^CREATE (FUNCTION|PROCEDURE|VIEW) ', $$CREATE OR REPLACE \1 $$, 'gn');

@@ -41,6 +41,7 @@ CREATE FUNCTION snowflake_internal.set_node(node integer, caller_path name[]) RE
 	SET search_path = pg_catalog, pg_temp
 AS $$
 DECLARE
+	view regclass := 'snowflake_internal.node';	-- not a constant, so that it is read now
 	reserved_ms bigint;
 BEGIN
 	PERFORM snowflake_internal.require_administrator('snowflake_set_node');
@@ -52,7 +53,7 @@ BEGIN
 		RAISE numeric_value_out_of_range USING
 			MESSAGE = format('snowflake node %s is negative', node),
 			HINT = 'The default layout has the nodes 0 to 1023.';
-	ELSIF node = snowflake_internal.planned_node('snowflake_internal.node') THEN
+	ELSIF node = snowflake_internal.planned_node(view) THEN
 		RETURN;
 	END IF;
 

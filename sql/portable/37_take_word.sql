@@ -4,6 +4,12 @@
 -- It is taken about once a millisecond.  The rules are in 30_word.once.sql.
 --
 
+CREATE FUNCTION snowflake_internal.open_tick(ms bigint) RETURNS bigint
+	LANGUAGE sql VOLATILE PARALLEL UNSAFE
+	RETURN pg_catalog.setval('snowflake_internal.word',
+		snowflake_internal.first_word(pg_catalog.setval('snowflake_internal.reservation', ms + 1) - 1));
+COMMENT ON FUNCTION snowflake_internal.open_tick IS 'reserve a tick, then take its first word; the caller holds the lock';
+
 CREATE FUNCTION snowflake_internal.refuse_clock(now_ms bigint, recipe snowflake_internal.recipe) RETURNS void
 	LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE
 	SET search_path = pg_catalog, pg_temp
@@ -52,6 +58,7 @@ COMMENT ON FUNCTION snowflake_internal.refuse_node IS 'say that a node is missin
 CREATE FUNCTION snowflake_internal.take_word(recipe snowflake_internal.recipe, node integer) RETURNS bigint
 	LANGUAGE plpgsql VOLATILE CALLED ON NULL INPUT PARALLEL UNSAFE
 	SET search_path = pg_catalog, pg_temp
+	SET client_min_messages = error	-- a client that stops reading must not stall the lock's holder
 AS $$
 DECLARE
 	word bigint;
@@ -76,8 +83,7 @@ BEGIN
 				IF now_ms < recipe.from_ms OR ms >= recipe.until_ms THEN
 					PERFORM snowflake_internal.refuse_clock(now_ms, recipe);
 				END IF;
-				ms := setval('snowflake_internal.reservation', ms + 1) - 1;
-				word := setval('snowflake_internal.word', snowflake_internal.first_word(ms));
+				word := snowflake_internal.open_tick(ms);
 			ELSIF NOT snowflake_internal.has_room(word, recipe) THEN
 				IF snowflake_internal.word_counter(word) > 1 << 21 THEN
 					PERFORM setval('snowflake_internal.word', snowflake_internal.full_word(ms));
@@ -98,3 +104,35 @@ BEGIN
 END
 $$;
 COMMENT ON FUNCTION snowflake_internal.take_word IS 'a word that a layout can hold with a node, from a new tick if need be';
+
+CREATE FUNCTION snowflake_internal.is_unused(ms bigint, from_ms bigint, until_ms bigint) RETURNS boolean
+	LANGUAGE sql VOLATILE PARALLEL UNSAFE
+	RETURN ms >= from_ms AND ms < until_ms AND ms >= snowflake_internal.reserved_ms()
+		AND ms > snowflake_internal.word_ms(pg_catalog.nextval('snowflake_internal.word'));
+COMMENT ON FUNCTION snowflake_internal.is_unused IS 'is a tick within limits, and past both the reservation and the word?';
+
+-- The usual case of take_word(), at half its cost.  It looks up no name on search_path.
+CREATE FUNCTION snowflake_internal.take_clock_tick(from_ms bigint, until_ms bigint) RETURNS bigint
+	LANGUAGE plpgsql VOLATILE STRICT PARALLEL UNSAFE
+	SET client_min_messages = error
+AS $$
+DECLARE
+	now_ms bigint;
+	word bigint;
+BEGIN
+	LOCK snowflake_internal.word_lock IN SHARE UPDATE EXCLUSIVE MODE;
+	now_ms := snowflake_internal.clock_ms();
+	word := CASE WHEN snowflake_internal.is_unused(now_ms, from_ms, until_ms) THEN snowflake_internal.open_tick(now_ms) END;
+	RAISE SQLSTATE 'SF001';
+EXCEPTION WHEN SQLSTATE 'SF001' THEN
+	RETURN word;
+END
+$$;
+COMMENT ON FUNCTION snowflake_internal.take_clock_tick IS 'the first word of the clock''s tick, or null if that cannot be opened';
+
+CREATE FUNCTION snowflake_internal.later_word(recipe snowflake_internal.recipe, node integer) RETURNS bigint
+	LANGUAGE sql VOLATILE PARALLEL UNSAFE
+	RETURN coalesce(
+		CASE WHEN node >> recipe.node_bits = 0 THEN snowflake_internal.take_clock_tick(recipe.from_ms, recipe.until_ms) END,
+		snowflake_internal.take_word(recipe, node));
+COMMENT ON FUNCTION snowflake_internal.later_word IS 'take_word(), by the short way if possible';

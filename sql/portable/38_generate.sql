@@ -20,7 +20,7 @@ CREATE FUNCTION snowflake_internal.issue_carefully(node integer, recipe snowflak
 	LANGUAGE plpgsql VOLATILE CALLED ON NULL INPUT PARALLEL UNSAFE
 AS $$
 DECLARE
-	word bigint := snowflake_internal.take_word(recipe, node);
+	word bigint := snowflake_internal.later_word(recipe, node);
 BEGIN
 	RETURN snowflake_internal.hand_out(word, node, recipe);
 END
@@ -43,7 +43,7 @@ CREATE FUNCTION snowflake_internal.default_id_from(word bigint, node integer) RE
 	RETURN (coalesce(node, 0)::bigint << 12) | CASE
 		WHEN snowflake_internal.is_current(word) AND word & ((1::bigint << 63) | (1023::bigint << 12)) = 0 AND node < 1024
 		THEN word
-		ELSE snowflake_internal.take_word(snowflake_internal.make_recipe('default'), node) END;
+		ELSE snowflake_internal.later_word(snowflake_internal.make_recipe('default'), node) END;
 COMMENT ON FUNCTION snowflake_internal.default_id_from IS 'id_from() for the default layout';
 
 CREATE FUNCTION snowflake_internal.issue(recipe snowflake_internal.recipe, shard integer) RETURNS bigint

@@ -26,13 +26,7 @@ $server->set_clock('-1h');
 all_later(take_ids($server), $before, 'the clock goes back an hour');
 ok(ascending('snowflake_nextval()', 10_000, $id), 'IDs ascend through full counters');
 
-my $old_lead = $server->sql($lead);
-cmp_ok($old_lead, '>', 3400, 'the status shows the lead');
-my @clients = map {
-	IPC::Run::start([ 'psql', '-XAtq', '-d', $server->connstr('postgres'), '-o', '/dev/null', '-c', q{SELECT snowflake_nextvals(1000, 'counter=0')} ])
-} 1 .. 4;
-is(scalar(grep { $_->finish } @clients), 4, 'four connections fill 4000 ticks');
-cmp_ok($server->sql($lead), '<=', $old_lead + 0.002, 'which does not grow the lead');
+cmp_ok($server->sql($lead), '>', 3400, 'the status shows the lead');
 
 # This call does little but wait for the next tick, so the step lands in a wait.
 $server->set_clock('+1h');

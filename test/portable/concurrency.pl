@@ -128,4 +128,9 @@ is($survivor->query_safe('BEGIN; SELECT snowflake_set_node(99); SELECT snowflake
 	"99 $node", 'a node that is rolled back is forgotten');
 $survivor->quit;
 
+my $lead = 'SELECT extract(epoch FROM lead) FROM snowflake_status';
+$server->sql(q{SELECT snowflake_advance(snowflake_bound(now() + '1 hour'))});
+my ($start, $end) = split /\n/, $server->sql("$lead; SELECT count(*) FROM snowflake_nextvals(2000, 'counter=0') \\gset\n$lead");
+cmp_ok($end, '<=', $start + 0.002, 'filling 2000 ticks does not grow a lead');
+
 done_testing();

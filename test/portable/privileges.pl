@@ -42,6 +42,7 @@ like(as_app($_), qr/ERROR: +42501/, "refused: $_") for
   'SELECT snowflake_internal.uninstall()',
   'SELECT snowflake_internal.resume_at(NULL)',
   q{SELECT snowflake_internal.take_word(snowflake_internal.recipe_for('default'), 1)},
+  'SELECT snowflake_internal.take_clock_tick(0, 9000000000000)',
   q{SELECT nextval('snowflake_internal.word')},
   q{SELECT setval('snowflake_internal.word', 0)},
   q{SELECT setval('snowflake_internal.reservation', 0)},
@@ -62,6 +63,11 @@ $holder->query_safe('RESET ROLE; LOCK snowflake_internal.word_lock IN ROW EXCLUS
 is($server->messages(q{SET lock_timeout = '5s'; SELECT count(*) FROM snowflake_nextvals(5000)}), q{},
 	'the locks that any role can take make no caller wait');
 $holder->quit;
+
+# A backend that writes to a client that does not read would wait, with the lock.
+my $debugging = as_app("\\set SHOW_CONTEXT always\nSET client_min_messages = log; SET debug_print_parse = on; SELECT snowflake_nextval(), snowflake_nextvals(3, 'counter=0')");
+ok($debugging =~ /function snowflake_nextval/ && $debugging !~ /function snowflake_internal.take_/,
+	'the holder of the lock sends nothing to its client');
 
 # An exact twin of every operator and function that our code could name, and of every type.
 $server->sql(<<'SQL');
