@@ -24,9 +24,14 @@ FROM (VALUES
 	-- A node, a function, or both
 	('0', $$'t', layout => 'mastodon', node => 0$$, $$snowflake_nextval(layout => 'mastodon', node => 0)$$),
 	('0', $$'t', col => 'id', node => 5$$, $$snowflake_nextval(layout => 'default', node => 5)$$),
+	('0', $$'t', col => 'id'::text, node => 5$$, $$snowflake_nextval(layout => 'default', node => 5)$$),
+	('0', $$'t', 'id', node => 5$$, $$snowflake_nextval(layout => 'default', node => 5)$$),
+	('0', $$'t', 'id', 'mastodon', node => 0$$, $$snowflake_nextval(layout => 'mastodon', node => 0)$$),
+	('0', $$'t', NULL, 'mastodon', false, 0, 'snowflake_id'$$, $$snowflake_id(layout => 'mastodon', node => 0)$$),
+	('0', $$'t', 'id', generator => 'snowflake_id'$$, 'snowflake_id()'),
 	('0', $$'t', node => NULL$$, 'snowflake_nextval()'),
 	('0', $$'t', generator => 'snowflake_id'$$, 'snowflake_id()'),
-	('0', $$'t', generator => 'snowflake_id', node => 5, layout => 'instagram'$$,
+	('0', $$'t', 'id', generator => 'snowflake_id', node => 5, layout => 'instagram'$$,
 		$$snowflake_id(layout => 'instagram', node => 5)$$),
 	-- What is not asked for stays as it is
 	('snowflake_id()', $$'t'$$, 'snowflake_id()'),
@@ -43,7 +48,7 @@ FROM (VALUES
 SELECT lives_ok('PREPARE untyped AS SELECT snowflake_adopt($1, $2, $3, $4)', 'a driver need not give types');
 DEALLOCATE untyped;
 
-SELECT is_empty($$SELECT snowflake_adopt('t', layout => 'instagram', node => 6, generator => 'snowflake_id')$$,
+SELECT is_empty($$SELECT snowflake_adopt('t', 'id', 'instagram', node => 6, generator => 'snowflake_id')$$,
 	'a second call does nothing');
 SELECT is(snowflake_node(pg_temp.new_id('t'), 'instagram'), 6, 'the node is in the IDs');
 
