@@ -40,12 +40,14 @@ cmp_ok($pair->primary->sql($lead), '<', 3603, 'and the lead is hardly longer');
 $pair->rewind;
 
 # The old primary goes on after the promotion, while the new one is nearly idle.
+# Moving the clocks and its IDs stands in for ten minutes at full rate.
 $pair->cut_off;
 $pair->promote;
 take($pair->primary, 1);
-$before = take($pair->standby, 6000);
-take($pair->primary, 1);
-$pair->primary->sql(q{SELECT snowflake_advance(snowflake_nextval())});
+$_->set_clock('+10m') for $pair->primary, $pair->standby;
+$pair->standby->sql(q{SELECT snowflake_advance(snowflake_bound(snowflake_time(snowflake_nextval()) + interval '10 min'))});
+$before = take($pair->standby, 1);
+$pair->primary->sql('SELECT snowflake_advance(snowflake_nextval())');
 $pair->rewind;
 $pair->cut_off;
 $pair->primary->stop;
@@ -54,6 +56,7 @@ cmp_ok(take($pair->primary, 1), '>', $before, 'a server that is rewound and prom
 $pair->rewind;
 
 # The primary in between commits when the lead would be over, and takes no ID.
+$_->set_clock('+0') for $pair->primary, $pair->standby;
 $pair->primary->sql('SELECT snowflake_reset()');
 start_lead('5 seconds');
 $pair->cut_off;
