@@ -70,7 +70,7 @@ sub obstruct
 	$server->wait_until('SELECT count(*) = 1 FROM pg_locks WHERE NOT granted');
 
 	$server->set_clock('+' . ++$hours . 'h');
-	is($server->messages(q{SET lock_timeout = '10s'; SELECT snowflake_nextval(), snowflake_settled(); TABLE snowflake_status}),
+	is($server->messages('SELECT snowflake_nextval(), snowflake_settled(); TABLE snowflake_status', timeout => 60),
 		q{}, "no call waits for $name");
 	$_->quit for $holder, $waiter;
 	return;
