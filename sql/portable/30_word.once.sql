@@ -37,15 +37,3 @@ COMMENT ON SEQUENCE snowflake_internal.counter_waits IS 'how often a call has wa
 -- Unlike a table, a view is not held by VACUUM or ANALYZE.
 CREATE VIEW snowflake_internal.word_lock AS SELECT;
 COMMENT ON VIEW snowflake_internal.word_lock IS 'locked by whoever sets the word';
-
--- Besides saving WAL, this keeps the word out of publications, whose subscribers
--- would have theirs overwritten.  PostgreSQL 14 can neither do it nor publish one.
-DO $$
-BEGIN
-	IF pg_catalog.current_setting('server_version_num')::integer >= 150000 THEN
-		ALTER SEQUENCE snowflake_internal.word SET UNLOGGED;
-		ALTER SEQUENCE snowflake_internal.last_id SET UNLOGGED;
-		ALTER SEQUENCE snowflake_internal.last_word SET UNLOGGED;
-	END IF;
-END
-$$;

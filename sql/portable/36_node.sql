@@ -17,6 +17,10 @@ BEGIN
 	-- Roll back, or snowflake_set_node() would wait for our transaction's lock on the view.
 	RAISE SQLSTATE 'SF001';
 EXCEPTION WHEN SQLSTATE 'SF001' OR object_not_in_prerequisite_state THEN
+	-- 55000 means an empty view.  It also catches its whole class, such as a lock timeout.
+	IF SQLSTATE NOT IN ('SF001', '55000') THEN
+		RAISE;
+	END IF;
 	RETURN result;
 END
 $$;

@@ -156,6 +156,9 @@ AS $$
 BEGIN
 	RETURN currval(sequence);
 EXCEPTION WHEN object_not_in_prerequisite_state THEN
+	IF SQLSTATE <> '55000' THEN
+		RAISE;
+	END IF;
 	RETURN NULL;
 END
 $$;

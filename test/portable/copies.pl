@@ -9,7 +9,7 @@ use Test::More;
 
 my $files = PostgreSQL::Test::Utils::tempdir;
 my $source = Snowflake::Server->create('source', edition => 'portable', node => 7, clock => '+0',
-	bindir => $ENV{OLD_BINDIR}, init => [ allows_streaming => 'logical' ]);
+	bindir => $ENV{OLD_BINDIR}, conf => "wal_level = logical\nmax_wal_senders = 4");
 my $target = Snowflake::Server->create('target', edition => 'portable', clock => '-1h', start => 0);
 my $insert = 'INSERT INTO events DEFAULT VALUES RETURNING id';
 

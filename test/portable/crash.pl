@@ -43,6 +43,19 @@ $primary->restart('immediate');
 cmp_ok($primary->id, '>', $id, 'an advance survives a crash');
 $hours = 10;
 
+SKIP:
+{
+	skip 'PostgreSQL 14 has no unlogged sequences', 2 if $primary->sql('SHOW server_version_num') < 150_000;
+
+	$primary->sql('ALTER SEQUENCE snowflake_internal.word SET LOGGED; SELECT snowflake_nextval()');
+	$primary->install_portable;
+	is($primary->sql(q{SELECT relpersistence FROM pg_class WHERE oid = 'snowflake_internal.word'::regclass}),
+		'u', 'the file converts a logged word, as from PostgreSQL 14');
+	$id = $primary->sql('INSERT INTO kept VALUES (snowflake_nextval()) RETURNING ids');
+	$primary->restart('immediate');
+	cmp_ok($primary->id, '>', $id, 'and a crash then repeats nothing');
+}
+
 $primary->backup('base');
 my $standby = Snowflake::Server->create('standby', edition => 'portable', clock => '-1h',
 	from => [ $primary, 'base', has_streaming => 1 ]);

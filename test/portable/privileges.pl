@@ -64,6 +64,15 @@ is($server->messages(q{SET lock_timeout = '5s'; SELECT count(*) FROM snowflake_n
 	'the locks that any role can take make no caller wait');
 $holder->quit;
 
+my ($setter, $caller) = ($server->session, $server->session);
+$setter->query_safe('BEGIN; SELECT snowflake_set_node(9)');
+$caller->query(q{SET lock_timeout = 10; SELECT snowflake_nextval()});
+like($caller->{stderr}, qr/lock timeout/, 'a first call can time out behind snowflake_set_node()');
+$caller->{stderr} = q{};
+$setter->query_safe('ROLLBACK');
+is($caller->query_safe('SELECT snowflake_node(snowflake_nextval())'), 5, 'and that is not taken for a missing node');
+$_->quit for $setter, $caller;
+
 # A backend that writes to a client that does not read would wait, with the lock.
 my $debugging = as_app("\\set SHOW_CONTEXT always\nSET client_min_messages = log; SET debug_print_parse = on; SELECT snowflake_nextval(), snowflake_nextvals(3, 'counter=0')");
 ok($debugging =~ /function snowflake_nextval/ && $debugging !~ /function snowflake_internal.take_/,
