@@ -15,9 +15,8 @@ END
 $$;
 COMMENT ON FUNCTION snowflake_internal.role_name IS 'a role, as GRANT and CREATE POLICY write it';
 
-CREATE FUNCTION snowflake_internal.grants(rel regclass)
-	RETURNS TABLE (grantor oid, statement text)
-	LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE
+CREATE FUNCTION snowflake_internal.grants(rel regclass, columns name[] DEFAULT NULL) RETURNS SETOF text
+	LANGUAGE plpgsql STABLE CALLED ON NULL INPUT PARALLEL SAFE
 	SET search_path = pg_catalog, pg_temp
 AS $$
 DECLARE
@@ -29,7 +28,7 @@ BEGIN
 		FROM (
 			SELECT NULL, coalesce(relacl, acldefault('r', owner)) FROM pg_class WHERE oid = rel
 			UNION ALL
-			SELECT attname, attacl FROM pg_attribute WHERE attrelid = rel
+			SELECT attname, attacl FROM pg_attribute WHERE attrelid = rel AND NOT attisdropped
 		) AS acl(col, items),
 			aclexplode(acl.items) WITH ORDINALITY AS item(giver, taker, kind, grantable, place)
 	), chain AS (
@@ -45,17 +44,22 @@ BEGIN
 			WHERE chain.place = p.place AND chain.col IS NOT DISTINCT FROM p.col) AS depth
 		FROM privilege AS p
 	)
-	SELECT giver, format('GRANT %s ON %s TO %s%s',
-		string_agg(concat(kind, ' (' || quote_ident(col) || ')'), ', ' ORDER BY place),
-		rel, snowflake_internal.role_name(taker),
-		CASE WHEN grantable THEN ' WITH GRANT OPTION' END)
-	FROM ranked
-	GROUP BY depth, col, giver, taker, grantable
-	ORDER BY depth, col NULLS FIRST, min(place);
+	-- GRANTED BY accepts only the current user.
+	SELECT unnest(CASE giver WHEN owner THEN ARRAY[statement] ELSE ARRAY[
+		format('SET LOCAL ROLE %s', giver::regrole), statement, format('SET LOCAL ROLE %L', current_setting('role'))] END)
+	FROM (
+		SELECT giver, format('GRANT %s ON %s TO %s%s',
+			string_agg(concat(kind, ' (' || quote_ident(col) || ')'), ', ' ORDER BY place),
+			rel, snowflake_internal.role_name(taker),
+			CASE WHEN grantable THEN ' WITH GRANT OPTION' END)
+		FROM ranked WHERE columns IS NULL OR col = ANY (columns)
+		GROUP BY depth, col, giver, taker, grantable
+		ORDER BY depth, col NULLS FIRST, min(place)
+	) AS given(giver, statement);
 END
 $$;
 COMMENT ON FUNCTION snowflake_internal.grants IS
-	'the GRANTs that a relation and its columns have had, in an order that works';
+	'the GRANTs that a relation and its columns, or just these columns, have had, in an order that works';
 
 CREATE FUNCTION snowflake_internal.restore_privileges(rel regclass) RETURNS SETOF text
 	LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE
@@ -67,7 +71,6 @@ DECLARE
 		SELECT unnest(defaclacl) FROM pg_default_acl
 		WHERE pg_get_userbyid(defaclrole) = current_user AND defaclobjtype = 'r'
 			AND defaclnamespace IN (0, old.relnamespace));
-	given record;
 BEGIN
 	IF old.relacl IS NULL AND by_default = '{}' AND
 		NOT EXISTS (SELECT FROM pg_attribute WHERE attrelid = rel AND attacl IS NOT NULL)
@@ -80,16 +83,7 @@ BEGIN
 		string_agg(DISTINCT snowflake_internal.role_name(grantee), ', '))
 	FROM aclexplode(by_default || acldefault('r', old.relowner));
 
-	FOR given IN SELECT * FROM snowflake_internal.grants(rel) LOOP
-		IF given.grantor = old.relowner THEN
-			RETURN NEXT given.statement;
-		ELSE
-			-- GRANTED BY accepts only the current user.
-			RETURN NEXT format('SET LOCAL ROLE %s', given.grantor::regrole);
-			RETURN NEXT given.statement;
-			RETURN NEXT format('SET LOCAL ROLE %L', current_setting('role'));
-		END IF;
-	END LOOP;
+	RETURN QUERY SELECT snowflake_internal.grants(rel);
 END
 $$;
 COMMENT ON FUNCTION snowflake_internal.restore_privileges IS

@@ -16,9 +16,12 @@ BEGIN
 		coalesce((SELECT snowflake_internal.restore_firing(tbl, kind, name, mode)),
 			format('ALTER TABLE ONLY %s ENABLE %s %I', tbl, kind, name))
 	FROM (
-		-- The bit is that of UPDATE.  A trigger with a list of columns does not list a shadow.
+		-- The bit is that of UPDATE.  A trigger's list of columns has no shadow in it,
+		-- but in a table with a BEFORE trigger every update sets the generated columns.
 		SELECT 'TRIGGER', tgname, tgenabled FROM pg_trigger
-		WHERE tgrelid = tbl AND NOT tgisinternal AND tgtype & 16 <> 0 AND cardinality(tgattr) = 0
+		WHERE tgrelid = tbl AND NOT tgisinternal AND tgtype & 16 <> 0
+			AND (cardinality(tgattr) = 0 OR EXISTS (
+				SELECT FROM pg_attribute WHERE attrelid = tbl AND attnum = ANY (tgattr) AND attgenerated <> ''))
 			AND NOT tgname ^@ ('~' || snowflake_internal.shadow_name(''))
 		UNION ALL
 		SELECT 'RULE', rulename, ev_enabled FROM pg_rewrite WHERE ev_class = tbl AND ev_type = '2'

@@ -73,6 +73,16 @@ $$;
 COMMENT ON FUNCTION snowflake_internal.replace_column IS
 	'the statements that drop a column, and give its name and settings to its shadow';
 
+CREATE FUNCTION snowflake_internal.column_grants(columns snowflake_internal.table_column[]) RETURNS SETOF text
+	LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE
+	SET search_path = pg_catalog, pg_temp
+AS $$
+BEGIN
+	RETURN QUERY SELECT snowflake_internal.grants(rel, array_agg(name)) FROM unnest(columns) GROUP BY rel;
+END
+$$;
+COMMENT ON FUNCTION snowflake_internal.column_grants IS 'the statements that give these columns'' privileges to their successors';
+
 CREATE FUNCTION snowflake_internal.swap_statements(job snowflake_internal.adoption) RETURNS SETOF text
 	LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE
 	SET search_path = pg_catalog, pg_temp
@@ -103,14 +113,7 @@ BEGIN
 
 	RETURN QUERY SELECT pg_get_statisticsobjdef(id) FROM unnest(statistics) AS id;
 	RETURN QUERY SELECT snowflake_internal.restore_labels('pg_statistic_ext', id) FROM unnest(statistics) AS id;
-
-	-- To grant again what the table and its other columns have changes nothing.
-	RETURN QUERY
-	SELECT statement
-	FROM (SELECT DISTINCT rel FROM unnest(job.narrow) AS col
-		JOIN pg_attribute AS a ON attrelid = rel AND a.attnum = col.attnum WHERE attacl IS NOT NULL) AS granted,
-		snowflake_internal.restore_privileges(rel) AS statement
-	WHERE NOT statement ^@ 'REVOKE ';
+	RETURN QUERY SELECT snowflake_internal.column_grants(job.narrow);
 END
 $$;
 COMMENT ON FUNCTION snowflake_internal.swap_statements IS 'the statements that widen columns by means of their shadows';
@@ -143,7 +146,7 @@ BEGIN
 		SELECT unnest(ARRAY[
 			format('ALTER TABLE %s RENAME COLUMN %I TO %I', rel, name, 'snowflake_old_' || attnum),
 			format('ALTER TABLE %s RENAME COLUMN %I TO %I', rel, snowflake_internal.shadow_name(name), name)])
-		FROM unnest(job.narrow))), caller_path);
+		FROM unnest(job.narrow)) || ARRAY(SELECT snowflake_internal.column_grants(job.narrow))), caller_path);
 	RAISE SQLSTATE 'SFEND';
 EXCEPTION
 	-- A GROUP BY may rely on the primary key, which the shadow does not have yet.
@@ -152,7 +155,7 @@ EXCEPTION
 END
 $$;
 COMMENT ON FUNCTION snowflake_internal.rehearse_swap IS
-	'fail at the start, if a view, rule, trigger or policy would not take the shadows; changes nothing';
+	'fail at the start, if a view, rule, trigger, policy or grant would not take the shadows; changes nothing';
 
 CREATE FUNCTION snowflake_internal.require_ready(job snowflake_internal.adoption) RETURNS void
 	LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE

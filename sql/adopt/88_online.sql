@@ -74,6 +74,7 @@ CREATE FUNCTION snowflake_internal.swap_turn(job snowflake_internal.adoption, ge
 AS $$
 DECLARE
 	recompile snowflake_internal.step[];
+	key text := snowflake_internal.describe(job);	-- while the old column has its name
 BEGIN
 	IF snowflake_internal.is_done(job) THEN
 		RETURN;
@@ -87,7 +88,7 @@ BEGIN
 	PERFORM snowflake_internal.run(job, recompile || snowflake_internal.steps_around(job,
 		ARRAY(SELECT snowflake_internal.swap_statements(job))
 			|| ARRAY(SELECT statement FROM snowflake_internal.restore_forgotten(job.narrow))), caller_path);
-	RAISE NOTICE '% takes snowflake IDs', snowflake_internal.describe(job);
+	RAISE NOTICE '% takes snowflake IDs', key;
 END
 $$;
 COMMENT ON FUNCTION snowflake_internal.swap_turn IS 'swap all the shadows for their columns, or none';
