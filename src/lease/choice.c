@@ -35,17 +35,23 @@ claimant_wrote(const Claimant *self, const Entry *entry)
 		   strcmp(entry->claim.token, self->token) == 0;
 }
 
-/* Did an earlier run on this server? */
-bool
-claimant_resumes(const Claimant *self, const Entry *entry)
+static bool
+has_our_address(const Claimant *self, const Entry *entry)
 {
 	const Server *server = &entry->claim.server;
 
-	return entry->state == ENTRY_VALID && !claimant_wrote(self, entry) &&
-		   !self->has_twin && strcmp(server->host, self->server.host) == 0 &&
+	return entry->state == ENTRY_VALID &&
+		   strcmp(server->host, self->server.host) == 0 &&
 		   server->port == self->server.port &&
-		   strcmp(server->data_directory, self->server.data_directory) == 0 &&
-		   last_write_includes(&entry->claim);
+		   strcmp(server->data_directory, self->server.data_directory) == 0;
+}
+
+/* Did an earlier run on this server write the entry? */
+bool
+claimant_resumes(const Claimant *self, const Entry *entry)
+{
+	return has_our_address(self, entry) && !claimant_wrote(self, entry) &&
+		   !self->has_twin && last_write_includes(&entry->claim);
 }
 
 static List *
@@ -76,6 +82,10 @@ rank_of(const Claimant *self, const Entry *entry, const LeaseClock *clock,
 		return RANK_HELD;
 	if (claim->until_ms > clock->limit_ms)
 		return RANK_TOO_LATE;
+
+	/* Keep the node that 0.1.0 left free here, from the end of its range. */
+	if (has_our_address(self, entry) && claim->system_identifier == NULL)
+		return RANK_OURS;
 	return entry->node == previous && claim->until_ms <= clock->id_ms
 			   ? RANK_PREVIOUS
 			   : RANK_FREE;

@@ -209,10 +209,9 @@ require_floor(const Fleet *fleet, const LeaseClock *clock)
 
 /* The key that we last wrote to does not bear our token. */
 static void
-note_loss(const Fleet *fleet, const Entry *entry)
+note_loss(const Fleet *fleet, const Entry *entry, Range in_use)
 {
 	const Claim *claim = &entry->claim;
-	Range in_use = range_in_use();
 
 	if (entry->node == in_use.node &&
 		Max(Max(claim->from_ms, fleet->floor_ms), in_use.from_ms) <
@@ -293,7 +292,7 @@ read_own_key(Fleet *fleet, Entry *entry)
 	if (claimant_wrote(&self, entry))
 		return true;
 
-	note_loss(fleet, entry);
+	note_loss(fleet, entry, range_in_use());
 	return false;
 }
 
@@ -354,6 +353,7 @@ holder_renew(void)
 void
 holder_release(void)
 {
+	Range used = range_in_use();
 	int64 issued_ms = sf_core->close();
 	char *old_prefix = pstrdup(prefix);
 	int32 node = claimed_node;
@@ -364,6 +364,9 @@ holder_release(void)
 	if (node == NO_NODE)
 		return;
 
+	/* Another may rightly hold the rest, if our write only seemed to fail. */
+	used.until_ms = Min(used.until_ms, issued_ms);
+
 	request_begin_series(RELEASE_MS);
 	for (;;)
 	{
@@ -372,7 +375,10 @@ holder_release(void)
 		Claim claim = entry.claim;
 
 		if (!claimant_wrote(&self, &entry))
+		{
+			note_loss(&fleet, &entry, used);
 			return;
+		}
 
 		claim.serial = ++serial;
 		claim.released = true;

@@ -91,6 +91,8 @@ for my $case (
 	[ 'another host name', qr/target host ?name/, endpoints => $etcd->endpoints =~ s/127.0.0.1/localhost/r ],
 	[ 'no client certificate', qr/Could not reach etcd/, cert_file => q{}, key_file => q{} ],
 	[ 'a certificate with a CN', qr/CommonName/, cert_file => "$directory/named.crt", key_file => "$directory/named.key" ],
+	[ 'a missing key', qr/: Problem with the local SSL certificate\./, key_file => "$directory/none.key" ],
+	[ 'a missing CA', qr/: Problem with the SSL CA cert/, ca_file => "$directory/none.crt" ],
 	[ 'no user', qr/refused the request/, username => q{} ],
 	[ 'a user name that is JSON', qr/authentication failed/, username => 'x", "name": "app' ],
 	[ 'no password', qr/password_file: No such file/, password_file => "$directory/none" ],
@@ -104,6 +106,8 @@ for my $case (
 	$server->change(map { ($_ => $good{$_}) } keys %settings);
 	$server->renews;
 }
+
+unlike(slurp_file($server->logfile), qr/DETAIL: .*\Q$directory/, 'no detail, which any user may get, names a file');
 
 # Without a reload, which would drop the token.
 $server->change(horizon => '2s');

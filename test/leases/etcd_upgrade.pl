@@ -27,18 +27,30 @@ for my $case ([ 'a crash', 'immediate', $old[1] ], [ 'a shutdown', 'fast', $old[
 	my $release = $server->{_install_path};
 
 	$server->stop($mode);
-	ok(!exists $etcd->claim($node)->{system_identifier}, 'a claim is of 0.1.0');
+	my $claim = $etcd->claim($node);
+	ok(!exists $claim->{system_identifier}, 'a claim is of 0.1.0');
 	use_current_library($server);
 	$server->start;
 	is($server->take->{node}, $node, "this version resumes it after $name");
 	is($server->lead_ms, 0, 'with no lead');
 	ok($etcd->claim($node)->{system_identifier}, 'and writes it as its own');
 
+	# A restored backup looks the same, and knows nothing of the IDs in the range.
+	is($etcd->claim($node)->{from}, $claim->{until}, 'from the end of the released range') if $mode eq 'fast';
+
 	$server->stop('immediate');
 	$server->{_install_path} = $release;
 	$server->start;
 	is($server->take->{node}, $node, '0.1.0 resumes it in turn');
 }
+
+# A crash just after the file is made leaves it empty.
+my $held = $old[1]->take->{node};
+$old[1]->stop('immediate');
+truncate $old[1]->data_dir . '/pg_stat_tmp/snowflake_lease', 0 or die "could not truncate: $!";
+use_current_library($old[1]);
+$old[1]->start;
+is($old[1]->take->{node}, $held, 'an empty file is as good as none');
 
 # One node goes back and forth.  An heir whose clock is slow must start
 # from the claim, and not from its clock.

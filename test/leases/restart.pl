@@ -92,6 +92,11 @@ sub scenario
 	like($copy->refusal(qr/No node/), qr/holds no lease/, 'a server that finds a clone on its node stops using it');
 	is($store->claim(500)->{token}, 'clone', 'and does not take it back');
 
+	$node = $server->take->{node};
+	$store->put("/snowflake/nodes/$node", encode_json({ %{ $store->claim($node) }, token => 'clone' }));
+	$server->stop;
+	ok($server->log_contains(qr/node $node was leased to two servers at once/), 'a shutdown reports a clone too');
+
 	no_duplicates();
 	return;
 }

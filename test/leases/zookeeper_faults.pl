@@ -108,5 +108,16 @@ $server->change(endpoints => "127.0.0.1:@{[ $zookeeper->free_port ]} , [127.0.0.
 is(eventually('a claim', sub { $zookeeper->claim($node, '/app/root/snowflake/')->{port} }),
 	$server->port, 'a path after the last endpoint is the root of the keys');
 
+$zookeeper->put('/app/root/snowflake/nodes/99', 'scribble');
+$server->change(nodes => 99);
+like($server->refusal(qr/is not a lease/), qr{deleteall /app/root/snowflake/nodes/99$}m, 'and is part of the path to delete');
+$zookeeper->put('/app/root/snowflake/nodes/99', encode_json({ %other, until => now_ms() + 3_600_000 }));
+like(
+	$server->refusal(qr/held by/),
+	qr{ls /app/root/snowflake/nodes; zkCli.sh get /app/root/snowflake/nodes/99$}m,
+	'of those to look at');
+$zookeeper->remove("/app/root$floor");
+like($server->refusal(qr/is missing/), qr{"zkCli.sh create /app; .*? create /app/root$floor 0"}, 'and of those to create');
+
 no_duplicates();
 done_testing();

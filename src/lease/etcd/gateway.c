@@ -17,9 +17,6 @@
 
 static char *token; /* or NULL */
 
-/* From the last reply, for the hint that says how far to compact. */
-static int64 revision;
-
 typedef struct Answer
 {
 	HttpReply http;
@@ -120,9 +117,7 @@ report_status(Attempt *attempt, const Answer *answer)
 
 	if (strstr(message, "database space exceeded") != NULL)
 		attempt_fail(attempt, FAILURE_FULL, detail,
-					 psprintf("Old revisions fill etcd unless it is started with --auto-compaction-retention=1h. To free the space, run: etcdctl compact --physical " INT64_FORMAT
-							  "; etcdctl defrag --cluster; etcdctl alarm disarm",
-							  revision));
+					 "Old revisions fill etcd unless it is started with --auto-compaction-retention=1h. To free the space, run: etcdctl compact --physical $(etcdctl endpoint status -w fields | awk '/Revision/ {print $3; exit}'); etcdctl defrag --cluster; etcdctl alarm disarm");
 	else if (status == 400 || status == 401 || status == 403)
 		attempt_fail(attempt, FAILURE_REFUSED, detail,
 					 psprintf("Check snowflake_etcd.username, password_file and cert_file, and that the user may read and write the keys under %s.",
@@ -154,16 +149,6 @@ report_failure(Attempt *attempt, const Answer *answer)
 		report_status(attempt, answer);
 }
 
-static void
-note_revision(JsonbValue *reply)
-{
-	char *text =
-		json_string(json_field(json_field(reply, "header"), "revision"));
-
-	if (text != NULL)
-		revision = strtoll(text, NULL, 10);
-}
-
 /* Returns etcd's reply, or NULL if the attempt has failed. */
 JsonbValue *
 gateway_txn(Attempt *attempt, const char *request)
@@ -181,6 +166,5 @@ gateway_txn(Attempt *attempt, const char *request)
 		report_failure(attempt, &answer);
 		return NULL;
 	}
-	note_revision(answer.json);
 	return answer.json;
 }

@@ -185,6 +185,17 @@ run_transfer(Transfer *transfer, long *status)
 	return code;
 }
 
+/* Any user may see this, so it must not name the files of TLS. */
+static const char *
+describe_failure(const Transfer *transfer, CURLcode code)
+{
+	if (transfer->error[0] == '\0' || code == CURLE_SSL_CERTPROBLEM ||
+		code == CURLE_SSL_CACERT_BADFILE ||
+		(ca_file[0] != '\0' && strstr(transfer->error, ca_file) != NULL))
+		return curl_easy_strerror(code);
+	return transfer->error;
+}
+
 /* Post to the attempt's endpoint.  The token may be NULL. */
 HttpReply
 http_post(const Attempt *attempt, const char *path, const char *token,
@@ -213,8 +224,6 @@ http_post(const Attempt *attempt, const char *path, const char *token,
 	}
 
 	pfree(transfer.reply);
-	return (HttpReply){.body = pstrdup(transfer.error[0]
-										   ? transfer.error
-										   : curl_easy_strerror(code)),
+	return (HttpReply){.body = pstrdup(describe_failure(&transfer, code)),
 					   .too_large = code == CURLE_WRITE_ERROR};
 }

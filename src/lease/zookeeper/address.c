@@ -89,12 +89,21 @@ split_endpoint(const char *text, Endpoint *endpoint)
 		   endpoint->port > 0 && endpoint->port <= PG_UINT16_MAX;
 }
 
-/* The chroot follows the last host, and serves all.  Each endpoint gets a copy. */
+/* A connection string's chroot, or empty.  It follows the last host. */
+const char *
+address_chroot(const char *text)
+{
+	const char *path = text + strcspn(text, "/");
+
+	return strcmp(path, "/") == 0 ? "" : path;
+}
+
+/* The chroot serves all hosts, so each endpoint gets a copy. */
 bool
 address_parse_endpoints(const char *text, List **endpoints)
 {
 	size_t length = strcspn(text, "/");
-	const char *chroot = strcmp(text + length, "/") == 0 ? "" : text + length;
+	const char *chroot = address_chroot(text);
 	bool valid =
 		SplitGUCList(pnstrdup(text, length), ',', endpoints) &&
 		list_length(*endpoints) <= MAX_ENDPOINTS &&

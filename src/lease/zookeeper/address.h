@@ -8,6 +8,7 @@
 #include "lease/attempt.h"
 
 extern bool address_is_path(const char *path);
+extern const char *address_chroot(const char *text);
 extern bool address_parse_endpoints(const char *text, List **endpoints);
 extern List *address_resolve(Attempt *attempt);
 

@@ -263,11 +263,14 @@ static void
 on_children(int code, const struct String_vector *names, const void *data)
 {
 	Reply *reply = unconstify(void *, data);
+	size_t size = 0;
 
 	on_done(code, data);
 	if (code != ZOK)
 		return;
-	if (names->count > MAX_READ_KEYS)
+	for (int i = 0; i < names->count; i++)
+		size += strlen(names->data[i]);
+	if (names->count > MAX_READ_KEYS || size > MAX_READ_SIZE)
 		attempt_fail_too_large(session.attempt);
 	for (int i = 0; i < names->count && !attempt_failed(session.attempt); i++)
 		reply->children =

@@ -23,6 +23,7 @@
 #include "lib/stringinfo.h"
 #include "utils/guc.h"
 
+#include "lease/options.h"
 #include "lease/store.h"
 #include "lease/zookeeper/address.h"
 #include "lease/zookeeper/session.h"
@@ -168,10 +169,17 @@ swap_value(Attempt *attempt, const KeyValue *guard, const KeyValue *old,
 	return swapped;
 }
 
+/* A hint's path starts above the chroot, or it could be another fleet's. */
+static char *
+full_path(const char *key)
+{
+	return psprintf("%s%s", address_chroot(sf_options.endpoints), key);
+}
+
 static char *
 put_command(const KeyValue *old, const char *value)
 {
-	const char *key = old->key;
+	const char *key = full_path(old->key);
 	StringInfoData commands;
 
 	if (old->value != NULL)
@@ -189,14 +197,14 @@ put_command(const KeyValue *old, const char *value)
 static char *
 delete_command(const char *key)
 {
-	return psprintf("zkCli.sh deleteall %s", key);
+	return psprintf("zkCli.sh deleteall %s", full_path(key));
 }
 
 static char *
 list_command(const char *directory, const char *key)
 {
-	return psprintf("zkCli.sh ls %s; zkCli.sh get %s", parent_of(directory),
-					key);
+	return psprintf("zkCli.sh ls %s; zkCli.sh get %s",
+					full_path(parent_of(directory)), full_path(key));
 }
 
 const Store sf_store = {
