@@ -49,6 +49,14 @@ sub create
 	return $self;
 }
 
+# Servers of the installation on the PATH start from copies of one data directory.
+sub init
+{
+	my ($self, @arguments) = @_;
+	local $ENV{PATH} = "$ENV{SANDBOX}/src/test/lib/copying:$ENV{PATH}";
+	return $self->SUPER::init(@arguments);
+}
+
 # Runs the portable edition's file, as a role that has only what it needs.
 #
 # Options:
