@@ -311,12 +311,21 @@ reservation_require_primary(void)
 				errhint("Connect to the primary, or promote this standby."));
 }
 
-/* Is it time to write the next reservation?  Only one is ever in flight. */
+/*
+ * Is it time to write the next reservation?  Only one is ever in flight.
+ *
+ * A lead may use up a reservation slowly, so one that has begun or jumped is
+ * recorded at once, for standbys to learn of.
+ */
 static bool
-renewal_is_due(const Reservation *res, int64 next_ms)
+renewal_is_due(const Reservation *res, int64 next_ms, const Instant *now)
 {
+	int64 recorded_ms = res->record.tail.lead_ms;
+	int64 expected_ms = recorded_ms > 0 ? recorded_ms + RESERVATION_MS : 0;
+
 	return res->durable_ms == res->current_ms &&
-		   next_ms >= res->current_ms - RENEWAL_MS;
+		   (next_ms >= res->current_ms - RENEWAL_MS ||
+			next_ms - now->wall_ms > expected_ms);
 }
 
 /*
@@ -351,7 +360,7 @@ reservation_cover(uint32 generation, const Instant *reading, int64 tick_ms,
 
 	step_ms = clock_accept(reading);
 	if (!res.current || tick_ms >= res.current_ms ||
-		renewal_is_due(&res, next_ms))
+		renewal_is_due(&res, next_ms, &now))
 		write_reservation(&res, next_ms,
 						  RESERVATION_MS +
 							  pg_atomic_exchange_u32(&sf_shared->flush_ms, 0));

@@ -88,10 +88,11 @@ take($pair->primary, 1);
 $pair->primary->set_clock('+2h');
 $pair->primary->sql('CREATE TABLE committed_before_the_step ()');
 $_->set_clock('+0') for $pair->primary, $pair->standby;
-take($pair->primary, 1000);
+take($pair->primary, 1);
+$pair->primary->sql('CHECKPOINT');
 $pair->cut_off;
 $before = take($pair->primary, 2500);
 $pair->promote;
-cmp_ok(take($pair->primary, 1), '>', $before, 'a commit from before a step back does not end a lead');
+cmp_ok(take($pair->primary, 1), '>', $before, 'a step back is recorded at once, and a commit from before it does not end the lead');
 
 done_testing();
