@@ -14,7 +14,8 @@ override PG_CPPFLAGS += -I$(TOP)/src
 # This version's scripts are built from the current SQL: one installs it, and
 # one for each folder in sql/upgrade updates to it.  Older scripts are frozen.
 OLD_VERSIONS = $(patsubst sql/upgrade/from_%,%,$(call sources,sql/upgrade/from_*))
-DATA_built = snowflake--$(EXTVERSION).sql $(OLD_VERSIONS:%=snowflake--%--$(EXTVERSION).sql)
+UPDATE_SCRIPTS = $(OLD_VERSIONS:%=snowflake--%--$(EXTVERSION).sql)
+DATA_built = snowflake--$(EXTVERSION).sql $(UPDATE_SCRIPTS)
 DATA = $(filter-out $(DATA_built:%=sql/released/%),$(call sources,sql/released/*))
 
 REGRESS = $(basename $(notdir $(call sources,test/sql/*.sql)))
@@ -44,12 +45,13 @@ $(OBJS): $(call sources,src/*/*.h) | object-directories
 object-directories:
 	@mkdir -p $(sort $(dir $(OBJS)))
 
-SQL_SOURCES = $(call sources,sql/build sql/*.sql sql/*/*.sql sql/*/*/*.sql)
+SQL_SOURCES = $(filter-out sql/released/%,\
+	$(call sources,sql/build sql/*.sql sql/*/*.sql sql/*/*/*.sql))
 
 snowflake--$(EXTVERSION).sql: $(SQL_SOURCES)
 	$(TOP)/sql/build install > $@
 
-snowflake--%--$(EXTVERSION).sql: $(SQL_SOURCES)
+$(UPDATE_SCRIPTS): snowflake--%--$(EXTVERSION).sql: $(SQL_SOURCES)
 	$(TOP)/sql/build update $* > $@
 
 portable: dist/snowflake-portable.sql
