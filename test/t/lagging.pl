@@ -22,6 +22,15 @@ sub start_lead
 	return;
 }
 
+# Moving the clocks and a server's IDs stands in for that long at full rate.
+sub ten_minutes_pass
+{
+	my ($server) = @_;
+	$_->set_clock('+10m') for $pair->primary, $pair->standby;
+	$server->sql(q{SELECT snowflake_advance(snowflake_bound(snowflake_time(snowflake_nextval()) + interval '10 min'))});
+	return take($server, 1);
+}
+
 $pair->cut_off;
 my $before = take($pair->primary, 100);
 $pair->primary->stop;
@@ -40,13 +49,10 @@ cmp_ok($pair->primary->sql($lead), '<', 3603, 'and the lead is hardly longer');
 $pair->rewind;
 
 # The old primary goes on after the promotion, while the new one is nearly idle.
-# Moving the clocks and its IDs stands in for ten minutes at full rate.
 $pair->cut_off;
 $pair->promote;
 take($pair->primary, 1);
-$_->set_clock('+10m') for $pair->primary, $pair->standby;
-$pair->standby->sql(q{SELECT snowflake_advance(snowflake_bound(snowflake_time(snowflake_nextval()) + interval '10 min'))});
-$before = take($pair->standby, 1);
+$before = ten_minutes_pass($pair->standby);
 $pair->primary->sql('SELECT snowflake_advance(snowflake_nextval())');
 $pair->rewind;
 $pair->cut_off;
@@ -58,9 +64,9 @@ $pair->rewind;
 # The primary in between commits when the lead would be over, and takes no ID.
 $_->set_clock('+0') for $pair->primary, $pair->standby;
 $pair->primary->sql('SELECT snowflake_reset()');
-start_lead('5 seconds');
+start_lead('5 min');
 $pair->cut_off;
-$before = take($pair->primary, 5200);
+$before = ten_minutes_pass($pair->primary);
 $pair->primary->stop;
 $pair->promote;
 $pair->primary->sql('CREATE TABLE committed_between ()');
