@@ -57,7 +57,7 @@ sub build
 		if    (/^FROM postgres:\$\{POSTGRES\}(?: AS (\w+))?$/) { $image = $stages{ $1 // q{} } = base_image(); }
 		elsif (/^WORKDIR (\/.*)/)                              { $image->{WORKDIR} = $1; make_path("$image->{root}$1"); }
 		elsif (/^(ENTRYPOINT|CMD) (.*)/)                       { $image->{$1} = decode_json($2); }
-		elsif (/^RUN (.*)/) { shell($here, $1 =~ s/^apt-get/apt-get --simulate/r, PG_MAJOR => $major, MAKEFLAGS => q{}); }
+		elsif (/^RUN (.*)/) { shell($here, $1 =~ s/^apt-get/apt-get --simulate/r, PG_MAJOR => $major, MAKEFLAGS => q{}, COPT => '-O0'); }
 		elsif (/^COPY (?:--from=(\w+) )?(.*) (\S*\/)$/)
 		{
 			my ($from, $sources, $target) = ($1 ? $stages{$1}{root} : $context, $2, $3);
