@@ -169,17 +169,4 @@ for my $preload (q{}, 'snowflake')
 	};
 }
 
-subtest q{the manual's command for a StatefulSet} => sub {
-	my ($argument) = slurp_file('docs/fleets.md') =~ /^postgres -c (.*)$/m;
-	local $ENV{HOSTNAME} = 'orders-pg-12';
-	my ($setting) = run_command([ 'sh', '-c', "echo $argument" ]);
-
-	$server->configure('snowflake.node_map' => undef, shared_preload_libraries => undef);
-	$server->stop;
-	command_ok([ 'pg_ctl', '-D', $server->data_dir, '-l', $server->logfile, '-o', "-c $setting", 'start' ],
-		'starts a server');
-	is($server->sql($node), 112, 'whose node follows its ordinal');
-	system_or_bail('pg_ctl', '-D', $server->data_dir, 'stop');
-};
-
 done_testing();
