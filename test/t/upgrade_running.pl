@@ -34,6 +34,6 @@ for my $session (@sessions)
 is($server->sql('SELECT count(DISTINCT id) FROM taken'), 9000, 'both libraries work, and no ID repeats');
 is($server->sql('SELECT max(began) < min(ended) FROM (SELECT max(began) AS began, max(stored) AS ended FROM taken GROUP BY library) AS s'),
 	't', 'though they ran at the same time');
-cmp_ok($server->sql('SELECT extract(epoch FROM max(snowflake_time(id) - stored)) FROM taken'), '<', 5, 'and no lead built up');
+cmp_ok($server->sql('SELECT extract(epoch FROM max(snowflake_time(id) - stored)) FROM taken'), '<', 3, 'and no lead built up');
 
 done_testing();
