@@ -89,17 +89,13 @@ lead_was_over(const Record *record)
 		   timestamp_to_ms(last_commit) < history_written_ms();
 }
 
-/*
- * If the record is a former primary's, the largest lead that a former primary
- * can have had.  Otherwise 0.
- */
-int64
-promotion_lead_ms(const Record *record)
+/* The largest lead that a former primary can have had. */
+static int64
+former_lead_ms(const Record *record)
 {
 	const RecordTail *tail = &record->tail;
 
-	if (tail->lead_ms <= 0 || RecoveryInProgress() ||
-		promotions_since(record->lsn) == 0 || lead_was_over(record))
+	if (tail->lead_ms <= 0 || lead_was_over(record))
 		return 0;
 
 	/*
@@ -109,11 +105,27 @@ promotion_lead_ms(const Record *record)
 	return Max(tail->lead_ms, tail->promotion_lead_ms);
 }
 
-/* A primary with this lead issued only ticks that begin before the result. */
+/*
+ * If the record is a former primary's, return a time before which every tick
+ * of that server begins, and set *lead_ms to its lead.  Otherwise return 0.
+ *
+ * A database can lie idle for long after the promotion, so the clock may have
+ * stepped back since.  The history file's date is then the better witness.
+ */
 int64
-promotion_floor_ms(int64 lead_ms)
+promotion_floor_ms(const Record *record, int64 *lead_ms)
 {
-	return promotion_time_ms() + lead_ms + PACE_SLACK_MS + 1;
+	int64 written_ms;
+	int64 promoted_ms;
+
+	if (RecoveryInProgress() || promotions_since(record->lsn) == 0)
+		return 0;
+
+	written_ms = history_written_ms();
+	promoted_ms = written_ms > clock_wall_ms() ? written_ms + HISTORY_SLACK_MS
+											   : promotion_time_ms();
+	*lead_ms = former_lead_ms(record);
+	return promoted_ms + 1 + (*lead_ms > 0 ? *lead_ms + PACE_SLACK_MS : 0);
 }
 
 /*

@@ -8,8 +8,7 @@
 #include "generator/record.h"
 
 extern int64 promotion_time_ms(void);
-extern int64 promotion_lead_ms(const Record *record);
-extern int64 promotion_floor_ms(int64 lead_ms);
+extern int64 promotion_floor_ms(const Record *record, int64 *lead_ms);
 extern void promotion_warn_of_node(XLogRecPtr reserved_at);
 
 #endif /* SNOWFLAKE_PROMOTION_H */

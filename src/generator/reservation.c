@@ -94,18 +94,13 @@ rely_on_record(Reservation *res)
 		pg_atomic_write_u64(&sf_shared->granted_lsn, res->record.lsn);
 }
 
-/* A former primary with a lead can have gone beyond the record that we got. */
+/* A former primary can have gone beyond the record that we got. */
 static void
-inherit_lead(Reservation *res)
+inherit_from_primary(Reservation *res)
 {
-	int64 lead_ms = promotion_lead_ms(&res->record);
-	int64 floor_ms;
+	int64 floor_ms = promotion_floor_ms(&res->record, &res->promotion_lead_ms);
 
-	if (lead_ms == 0)
-		return;
-
-	res->promotion_lead_ms = lead_ms;
-	floor_ms = Min(promotion_floor_ms(lead_ms), END_TIMESTAMP_MS - 1);
+	floor_ms = Min(floor_ms, END_TIMESTAMP_MS - 1);
 	if (floor_ms >= res->inherited_ms)
 	{
 		res->inherited_ms = floor_ms;
@@ -148,7 +143,7 @@ open_reservation(Reservation *res)
 		res->record.owner_can_set && res->inherited_ms > trusted_ms;
 
 	if (!res->current)
-		inherit_lead(res);
+		inherit_from_primary(res);
 	else if (XLogNeedsFlush(res->record.lsn))
 		res->durable_ms = res->record.tail.flushed_ms;
 	else

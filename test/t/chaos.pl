@@ -100,6 +100,8 @@ sub kill_a_backend
 }
 
 # The clocks stay still meanwhile: a standby cannot know of a step that it missed.
+# Nor do they move until both databases have used the time of the promotion, which
+# is a file's date: unlike a real step, libfaketime's would move that too.
 sub fail_over
 {
 	renew_reservations();
@@ -107,6 +109,7 @@ sub fail_over
 	sleep rand 2.5;
 	$pair->primary->stop('immediate');
 	$pair->promote;
+	renew_reservations();
 	return $pair->rewind;
 }
 
@@ -129,6 +132,7 @@ sub check_round
 	my ($load) = @_;
 	my @results = grep { @{ $_->{ids} } } $load->finish;
 
+	$count{rounds}++;
 	$count{duplicates} += Snowflake::Load::duplicates(@results);
 	$count{descents} += Snowflake::Load::descents(@results);
 	for my $result (@results)
@@ -136,7 +140,10 @@ sub check_round
 		my $earlier = $highest{ $result->{layout} } //= { map { $_ => 0 } @databases };
 
 		$count{ids} += @{ $result->{ids} };
-		$count{not_above}++ if min(@{ $result->{ids} }) <= max @{$earlier}{ $calm ? @databases : $result->{database} };
+		next if min(@{ $result->{ids} }) > max @{$earlier}{ $calm ? @databases : $result->{database} };
+
+		$count{not_above}++;
+		diag "round $count{rounds}, calm $calm: $result->{layout} in $result->{database} began at $result->{ids}[0], after @{[ %{$earlier} ]}";
 	}
 	for my $result (@results)
 	{
