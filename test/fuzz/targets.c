@@ -324,35 +324,52 @@ fuzz_alphabet(const char *data, int size)
 	return true;
 }
 
-/* The input is a binary layout and a UUID, half of which serves as an ID. */
+/* A UUID that is accepted must be the one that its ID makes. */
+static bool
+read_uuid(const void *bytes, Datum layout)
+{
+	Datum id;
+
+	if (!try_call(sf_from_uuid, PointerGetDatum(bytes), layout, &id))
+		return false;
+	expect(memcmp(DatumGetPointer(call(sf_to_uuid, id, layout)), bytes,
+				  UUID_LEN) == 0);
+	return true;
+}
+
+/*
+ * The input is a binary layout and a UUID, half of which serves as an ID.
+ * Random UUIDs are hardly ever accepted, so that ID's is tried too, with one
+ * bit flipped.
+ */
 static bool
 fuzz_uuid(const char *data, int size)
 {
 	const char *bytes = data + BINARY_LAYOUT_LENGTH;
+	bool accepted = false;
 	Datum layout;
 	Datum uuid;
 	Datum id;
 
-	if (size != BINARY_LAYOUT_LENGTH + UUID_LEN ||
+	if (size < BINARY_LAYOUT_LENGTH + UUID_LEN ||
 		!receive_layout(data, BINARY_LAYOUT_LENGTH, &layout))
 		return false;
 
 	id = Int64GetDatum((int64) number_at(bytes, UUID_LEN, 0));
 	if (try_call(sf_to_uuid, id, layout, &uuid))
 	{
-		const pg_uuid_t *made = DatumGetUUIDP(uuid);
+		pg_uuid_t *made = DatumGetUUIDP(uuid);
+		int bit = (unsigned char) data[size - 1] % (UUID_LEN * BITS_PER_BYTE);
 
 		expect(made->data[6] >> 4 == 7 && made->data[8] >> 6 == 2);
 		expect(number_at((const char *) made->data, UUID_LEN, 0) >> 16 ==
 			   layout_time_ms(DatumGetLayout(layout), DatumGetInt64(id)));
 		expect(call(sf_from_uuid, uuid, layout) == id);
-	}
 
-	if (!try_call(sf_from_uuid, PointerGetDatum(bytes), layout, &id))
-		return false;
-	uuid = call(sf_to_uuid, id, layout);
-	expect(memcmp(DatumGetPointer(uuid), bytes, UUID_LEN) == 0);
-	return true;
+		made->data[bit / BITS_PER_BYTE] ^= 1 << bit % BITS_PER_BYTE;
+		accepted = read_uuid(made->data, layout);
+	}
+	return read_uuid(bytes, layout) || accepted;
 }
 
 static char *
