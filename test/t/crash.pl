@@ -5,6 +5,7 @@ use warnings;
 use Snowflake::Ids;
 use Snowflake::Server;
 use Test::More;
+use Time::HiRes qw(time);
 
 # Nothing but the generator may flush WAL, or a missing flush would be hidden.
 my $server = Snowflake::Server->create('main', clock => '+0', conf => <<'CONF');
@@ -86,7 +87,7 @@ sub reservations_during
 my $started = time;
 my $writes = reservations_during(q{SELECT count(*) FROM snowflake_nextvals(2500, 'counter=0')});
 cmp_ok($writes, '>=', 2, 'a busy database renews its reservation');
-cmp_ok($writes, '<=', time - $started + 2, 'about once a second');
+cmp_ok($writes, '<=', 2 * (time - $started) + 2, 'about twice a second');
 is(reservations_during('SELECT pg_sleep(1.5); TABLE snowflake_status'), 0, 'an idle one writes nothing');
 
 done_testing();

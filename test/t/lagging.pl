@@ -26,8 +26,9 @@ sub start_lead
 sub ten_minutes_pass
 {
 	my ($server) = @_;
+	my $id = $server->sql('SET client_min_messages = error; SELECT snowflake_nextval()');
 	$_->set_clock('+10m') for $pair->primary, $pair->standby;
-	$server->sql(q{SELECT snowflake_advance(snowflake_bound(snowflake_time(snowflake_nextval()) + interval '10 min'))});
+	$server->sql("SELECT snowflake_advance(snowflake_bound(snowflake_time($id) + interval '10 min'))");
 	return take($server, 1);
 }
 
