@@ -38,6 +38,7 @@ sub wait_for_rows
 sub wait_until_following
 {
 	my ($standby) = @_;
+	$standby->wait_until_replica;
 	$standby->wait_until(q{SELECT status = 'streaming' FROM pg_stat_wal_receiver});
 	return wait_for_rows($standby);
 }
@@ -55,6 +56,7 @@ command_like([ $one->patronictl, qw(switchover --force --leader one --candidate 
 	qr/Successfully switched over/, 'a switchover');
 wait_until_leading($two);
 ok($two->log_contains(qr/promoted, and may have inherited snowflake node 7/), 'warns of the shared node');
+wait_until_following($one);
 
 # Both nodes are above 7: within a tick, a lower one would give lower IDs.
 my $map = sprintf '%s:%d=11, %s:%d=12', hostname, $one->port, hostname, $two->port;
@@ -65,7 +67,7 @@ command_ok(
 $one->wait_until('SELECT node = 11 FROM snowflake_status');
 $two->wait_until('SELECT node = 12 FROM snowflake_status');
 
-wait_until_following($one);
+wait_for_rows($one);
 $one->set_clock('-2h');
 $two->crash;
 wait_until_leading($one);

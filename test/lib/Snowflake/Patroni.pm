@@ -10,11 +10,14 @@ use warnings;
 
 use parent 'Snowflake::Server';
 
+use Carp qw(croak);
 use File::Basename qw(basename dirname);
+use HTTP::Tiny;
 use IPC::Run;
 use JSON::PP qw(encode_json);
 use List::Util qw(pairmap);
 use PostgreSQL::Test::Utils;
+use Time::HiRes qw(sleep);
 
 my $user = getpwuid $<;
 my $password = join q{}, map { ('a' .. 'z')[ rand 26 ] } 1 .. 24;
@@ -38,7 +41,7 @@ sub _make_bindir
 sub _configuration
 {
 	my ($self, $etcd_url, %parameters) = @_;
-	my $api = '127.0.0.1:' . PostgreSQL::Test::Cluster::get_free_port();
+	my $api = $self->{_api} = '127.0.0.1:' . PostgreSQL::Test::Cluster::get_free_port();
 	my $listen = '127.0.0.1:' . $self->port;
 	my $login = { username => $user, password => $password };
 
@@ -93,6 +96,21 @@ sub patronictl
 {
 	my ($self) = @_;
 	return ('patronictl', '-c', $self->{_patroni_file});
+}
+
+# Waits until Patroni itself counts the member as a running standby.  It loses a
+# change of configuration that arrives while it is still starting the server.
+sub wait_until_replica
+{
+	my ($self) = @_;
+	my $deadline = time + $PostgreSQL::Test::Utils::timeout_default;
+
+	until (HTTP::Tiny->new(no_proxy => '127.0.0.1')->get("http://$self->{_api}/replica")->{success})
+	{
+		croak $self->name, ' did not become a standby' if time > $deadline;
+		sleep 0.1;
+	}
+	return;
 }
 
 # As if the machine had failed: Patroni gets no chance to give up its lock.

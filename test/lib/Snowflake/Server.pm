@@ -211,8 +211,9 @@ sub configure
 sub wait_until
 {
 	my ($self, $query) = @_;
+	my $deadline = time + $PostgreSQL::Test::Utils::timeout_default;
 
-	for (1 .. 20 * $PostgreSQL::Test::Utils::timeout_default)
+	while (time < $deadline)
 	{
 		my (undef, $stdout) = $self->psql('postgres', $query);
 		return if $stdout eq 't';
