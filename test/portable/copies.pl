@@ -114,6 +114,13 @@ command_ok(
 	'pg_upgrade from ' . $source->pg_version . ' to ' . $upgraded->pg_version);
 chdir '/' or die "could not leave $files: $!";
 $upgraded->start;
+
+# Before 15, pg_upgrade gives a database a new OID, which makes it a copy.
+if ($upgraded->pg_version < 15)
+{
+	like($upgraded->messages($insert), qr/no snowflake node/, 'an upgrade to 14 asks for the node');
+	$upgraded->sql('SELECT snowflake_set_node(7)');
+}
 is($upgraded->sql("$insert \\gset\nSELECT snowflake_node(:id)"), 7, 'inserts go on, with the node');
 all_later(take_ids($upgraded), $before, 'and follow those before the upgrade');
 

@@ -18,7 +18,7 @@ note "seed $seed";
 my $server = Snowflake::Server->create('main', init => [ extra => ['--encoding=UTF8'] ]);
 my @presets = split /\n/, $server->sql('SELECT name FROM snowflake_presets');
 my @collations = (q{}, ' COLLATE "POSIX"');
-my $has_icu = $server->sql(q{SELECT count(*) FROM pg_collation WHERE collprovider = 'i'}) > 0;
+my $has_icu = $server->sql(q{SELECT count(*) FROM pg_collation WHERE collname = 'tr-x-icu'}) > 0;
 
 # No collation may change an answer.  In Turkish, "I" and "i" are different
 # letters, and "loose" takes "a" to equal "A".

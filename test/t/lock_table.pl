@@ -12,7 +12,7 @@ my $primary = Snowflake::Server->create('primary', init => [ allows_streaming =>
 my $next = 'SELECT snowflake_nextval()';
 
 my ($headers) = run_command([ $ENV{PG_CONFIG}, '--includedir-server' ]);
-system_or_bail(qw(gcc -shared -fPIC -I), $headers, '-o', $no_room, 'test/lib/no_room.c');
+system_or_bail(qw(gcc -shared -fPIC -idirafter .ci/conda -I), $headers, '-o', $no_room, 'test/lib/no_room.c');
 
 # The locks can leave a few bytes by chance, so a library takes those too.
 sub use_up_memory
