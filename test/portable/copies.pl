@@ -20,6 +20,7 @@ CREATE TABLE events (id bigint PRIMARY KEY DEFAULT snowflake_nextval());
 GRANT SELECT ON events TO reader;
 $insert;
 SQL
+$source->forget_column_versions;
 $target->start;
 $target->sql('CREATE ROLE snowflake_owner LOGIN; CREATE ROLE reader LOGIN');
 

@@ -27,9 +27,7 @@ CREATE INDEX by_time ON events (snowflake_time(custom, '$layout'));
 CREATE VIEW times AS SELECT snowflake_time(custom, '$layout') AS time FROM events;
 INSERT INTO events (layout) VALUES ('$layout');
 SQL
-
-# 15.20 gives every column this option, which 18.6 dumps but cannot restore.
-$source->sql(q{UPDATE pg_attribute SET attoptions = NULL WHERE attoptions::text LIKE '%pg_attver=%'});
+$source->forget_column_versions;
 
 my $expected = $source->sql($definitions);
 like($expected, qr/\Asnowflake_nextval\(\)$/m, 'the default prints as it was written');

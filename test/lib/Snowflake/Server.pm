@@ -207,6 +207,14 @@ sub configure
 	return;
 }
 
+# 15.20 gives every column this option, which 18.6 dumps but cannot restore.
+sub forget_column_versions
+{
+	my ($self) = @_;
+	$self->sql(q{UPDATE pg_attribute SET attoptions = NULL WHERE attoptions::text LIKE '%pg_attver=%'});
+	return;
+}
+
 # Waits until a query returns true.  Failures to connect count as false.
 sub wait_until
 {
