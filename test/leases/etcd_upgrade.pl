@@ -85,6 +85,9 @@ no_duplicates();
 my %library = map { $_ => (run_command([ "$_/pg_config", '--pkglibdir' ]))[0] . '/snowflake_etcd.so' } $bindir,
   (run_command([qw(pg_config --bindir)]))[0];
 my $old_library = delete $library{$bindir};
+
+# The old server has no sanitizer of its own to load first.
+local $ENV{ASAN_OPTIONS} = 'verify_asan_link_order=0:detect_leaks=0';
 for my $case ([ $old[0], values %library, qr/are of different versions/ ], [ $new[0], $old_library, qr/sf_lease_api/ ])
 {
 	my ($server, $path, $message) = @{$case};

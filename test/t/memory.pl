@@ -25,7 +25,9 @@ sub stays_flat
 	$session->query_safe($query =~ s/ROWS/$rows \/ 100/r);
 	my $before = peak_kb();
 	is($session->query_safe($query =~ s/ROWS/$rows/r), $rows, $name);
-	return cmp_ok(peak_kb() - $before, '<', 1024, 'take no more memory than a hundredth of them');
+
+	# The WAL buffers that a slow run touches count too.  One chunk a row would be 16 MB.
+	return cmp_ok(peak_kb() - $before, '<', 4096, 'take no more memory than a hundredth of them');
 }
 
 stays_flat('50 million single IDs', 50_000_000,

@@ -211,7 +211,10 @@ sub configure
 sub forget_column_versions
 {
 	my ($self) = @_;
-	$self->sql(q{UPDATE pg_attribute SET attoptions = NULL WHERE attoptions::text LIKE '%pg_attver=%'});
+	$self->sql(<<'SQL');
+UPDATE pg_attribute SET attoptions = NULL FROM pg_class AS c
+WHERE c.oid = attrelid AND relkind <> 'c' AND attoptions::text LIKE '%pg_attver=%'
+SQL
 	return;
 }
 
