@@ -1,7 +1,8 @@
 /*
  * slow_disk.c
  *		For LD_PRELOAD: every WAL flush takes FLUSH_MS longer.  With
- *		LOG_FLUSHES, the server's log names the process that made it.
+ *		LOG_FLUSHES, the server's log names the process that made it, and the
+ *		real disk, whose pauses a test cannot bound, is left out.
  */
 #include <stdio.h>
 #include <unistd.h>
@@ -15,7 +16,10 @@ fdatasync(int fildes)
 {
 #ifdef LOG_FLUSHES
 	dprintf(STDERR_FILENO, "flush by %d\n", (int) getpid());
-#endif
+	usleep(FLUSH_MS * 1000);
+	return 0;
+#else
 	usleep(FLUSH_MS * 1000);
 	return fsync(fildes);
+#endif
 }

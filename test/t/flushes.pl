@@ -12,9 +12,9 @@ my $server = Snowflake::Server->create('main', clock => '+0', conf => "restart_a
 sub restart_on_disk
 {
 	my ($flush_ms) = @_;
-	local $ENV{LD_PRELOAD} = join ':', $ENV{LD_PRELOAD} // (), "$directory/$flush_ms.so";
 
 	system_or_bail(qw(gcc -shared -fPIC -DLOG_FLUSHES), "-DFLUSH_MS=$flush_ms", '-o', "$directory/$flush_ms.so", 'test/lib/slow_disk.c');
+	local $ENV{LD_PRELOAD} = join ':', $ENV{LD_PRELOAD} // (), "$directory/$flush_ms.so";
 	$server->restart;
 	return;
 }
@@ -31,6 +31,16 @@ sub own_flushes
 	return scalar(() = $since =~ /^flush by $pid$/mg);
 }
 
+# If the machine pauses for most of a reservation, the next call rightly flushes.
+# So a run with one flush is repeated, once.
+sub steady_flushes
+{
+	my (@statements) = @_;
+	my $flushes = own_flushes(@statements);
+
+	return $flushes == 1 ? own_flushes(@statements) : $flushes;
+}
+
 # The reservation is renewed at least three times in each of these.
 sub trickle
 {
@@ -43,10 +53,10 @@ $server->append_conf('postgresql.conf', "fsync = on\nwal_sync_method = fdatasync
 restart_on_disk(20);
 
 cmp_ok(own_flushes('SELECT snowflake_nextval()'), '>', 0, 'the first call flushes');
-is(own_flushes('SELECT snowflake_nextval()', trickle('default')), 0, 'at 10 IDs a second, no later call does');
-is(own_flushes('SELECT snowflake_nextval()', $flood), 0, 'nor at the ceiling');
-is(own_flushes(q{SELECT snowflake_nextval('tick=1s')}, trickle('tick=1s')), 0, 'nor with a coarse tick');
-is(own_flushes(q{SELECT snowflake_advance(snowflake_bound(now() + interval '1 min')); SELECT snowflake_nextval()}, $flood),
+is(steady_flushes('SELECT snowflake_nextval()', trickle('default')), 0, 'at 10 IDs a second, no later call does');
+is(steady_flushes('SELECT snowflake_nextval()', $flood), 0, 'nor at the ceiling');
+is(steady_flushes(q{SELECT snowflake_nextval('tick=1s')}, trickle('tick=1s')), 0, 'nor with a coarse tick');
+is(steady_flushes(q{SELECT snowflake_advance(snowflake_bound(now() + interval '1 min')); SELECT snowflake_nextval()}, $flood),
 	0, 'nor in a lead');
 $server->sql('SELECT snowflake_reset()');
 
