@@ -6,6 +6,8 @@ use PostgreSQL::Test::Utils;
 use Snowflake::Server;
 use Test::More;
 
+# AddressSanitizer would hold on to the blocks that each renewal frees.
+local $ENV{ASAN_OPTIONS} = 'quarantine_size_mb=0:thread_local_quarantine_size_kb=0';
 my $server = Snowflake::Server->create('main', conf => 'jit = off');
 my $session = $server->session;
 my $pid = $session->query_safe('SELECT pg_backend_pid()');
@@ -25,9 +27,7 @@ sub stays_flat
 	$session->query_safe($query =~ s/ROWS/$rows \/ 100/r);
 	my $before = peak_kb();
 	is($session->query_safe($query =~ s/ROWS/$rows/r), $rows, $name);
-
-	# The WAL buffers that a slow run touches count too.  One chunk a row would be 16 MB.
-	return cmp_ok(peak_kb() - $before, '<', 4096, 'take no more memory than a hundredth of them');
+	return cmp_ok(peak_kb() - $before, '<', 1024, 'take no more memory than a hundredth of them');
 }
 
 stays_flat('50 million single IDs', 50_000_000,
