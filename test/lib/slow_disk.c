@@ -14,12 +14,11 @@
 int
 fdatasync(int fildes)
 {
+	usleep(FLUSH_MS * 1000);
 #ifdef LOG_FLUSHES
 	dprintf(STDERR_FILENO, "flush by %d\n", (int) getpid());
-	usleep(FLUSH_MS * 1000);
 	return 0;
 #else
-	usleep(FLUSH_MS * 1000);
 	return fsync(fildes);
 #endif
 }
