@@ -62,6 +62,10 @@ sub run_in
 	my ($directory, $command, %env) = @_;
 	local %ENV = (%ENV, PATH => installed('bin') . ":$ENV{PATH}", npm_config_offline => 'true', %env);
 
+	# Tests read the output, which some clients colour under CI even without a terminal.
+	local $ENV{NO_COLOR} = 1;
+	delete @ENV{qw(CI FORCE_COLOR)};
+
 	my $succeeded = IPC::Run::run(
 		$command, \undef, \my $stdout, \my $stderr,
 		init => sub { chdir $directory or croak "could not enter $directory: $!" },
