@@ -39,8 +39,10 @@ is($count, "2000\n", 'a step back does not prolong a wait');
 
 $server->set_clock('2040-01-01 00:00:00');
 is($server->sql('SELECT snowflake_time(snowflake_nextval())'), '2040-01-01 00:00:00+00', 'a jump forward is believed');
+my $waits = $server->sql('SELECT counter_waits FROM snowflake_status');
 ok(ascending(q{snowflake_nextval('js53')}, 600, $server->id(arguments => q{'js53'})), 'IDs ascend on a frozen clock');
 is($server->sql($lead), '0.002000', 'each full counter adds one tick');
+is($server->sql("SELECT counter_waits - $waits FROM snowflake_status"), 2, 'and is counted');
 
 # Calls that fail draw from the word too.  This is where four million would leave it.
 $server->sql(q{SELECT setval('snowflake_internal.word', last_value | 4194301) FROM snowflake_internal.word});
