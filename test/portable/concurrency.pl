@@ -96,12 +96,16 @@ is(finish(@steady), q{}, 'the other connections finish');
 is($server->sql('SELECT count(*) FROM taken; TABLE faults'), "60000\n0|0|0", 'with no fault in their IDs');
 
 # A caught cancellation leaves the transaction open.
-$survivor->query_safe(<<"SQL");
+$survivor->query_until(qr/sent/, <<"SQL");
 BEGIN;
-SET statement_timeout = 20;
-DO \$\$BEGIN PERFORM $calls{narrow} FROM generate_series(1, 100000); EXCEPTION WHEN query_canceled THEN END\$\$;
-RESET statement_timeout;
+\\echo sent
+DO \$\$BEGIN
+	SET application_name = catcher;
+	PERFORM $calls{narrow} FROM generate_series(1, 1000000);
+EXCEPTION WHEN query_canceled THEN END\$\$;
 SQL
+$server->wait_until(q{SELECT pg_cancel_backend(pid) FROM pg_stat_activity WHERE application_name = 'catcher'});
+$survivor->query_safe('SELECT');
 my $held = q{SELECT count(*) FROM pg_locks WHERE relation = 'snowflake_internal.word_lock'::regclass};
 is($server->sql($held), 0, 'a cancelled call keeps no lock');
 $survivor->query_safe('COMMIT');
