@@ -27,11 +27,11 @@ CREATE VIEW faults AS
 		count(*) FILTER (WHERE ended < last_began) AS disordered,
 		count(*) FILTER (WHERE time > latest OR time + tick <= earliest) AS untrue
 	FROM (
-		SELECT taken.*, max(began) OVER (PARTITION BY layout ORDER BY id) AS last_began,
-			CASE layout WHEN 'sonyflake' THEN interval '10 ms' ELSE '1 ms' END AS tick,
+		SELECT taken.*, tick, max(began) OVER (PARTITION BY layout ORDER BY id) AS last_began,
 			CASE layout WHEN 'default' THEN snowflake_time(id) WHEN 'js53' THEN snowflake_time(id, 'js53')
 				WHEN 'narrow' THEN snowflake_time(id, 'counter=1') ELSE snowflake_time(id, 'sonyflake') END AS time
-		FROM taken) AS calls;
+		FROM taken JOIN (SELECT name, tick FROM snowflake_presets
+			UNION ALL SELECT 'narrow', tick FROM snowflake_layout_info('counter=1')) AS ticks ON name = layout) AS calls;
 SQL
 
 my %calls = (
@@ -71,6 +71,7 @@ for my $layouts ([ ('default') x 8 ], [ ('js53') x 8 ], [ ('default', 'js53') x 
 	is(finish(@clients), q{}, "8 connections in @{$layouts}");
 	is($server->sql('TABLE faults; TRUNCATE taken'), '0|0|0', 'have no ID that is repeated, out of order or untrue');
 }
+cmp_ok($server->sql('SELECT counter_waits FROM snowflake_status'), '>', 0, 'full counters are counted');
 
 # With a counter of one bit, nearly every call is waiting or holds the lock when it is hit.
 srand 12;
@@ -101,7 +102,7 @@ BEGIN;
 \\echo sent
 DO \$\$BEGIN
 	SET application_name = catcher;
-	PERFORM $calls{narrow} FROM generate_series(1, 1000000);
+	PERFORM $calls{narrow}, generate_series(1, 1000000);
 EXCEPTION WHEN query_canceled THEN END\$\$;
 SQL
 $server->wait_until(q{SELECT pg_cancel_backend(pid) FROM pg_stat_activity WHERE application_name = 'catcher'});
